@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <tern/access.hpp>
+
+#include "rma/transport.hpp"
+
+namespace tern::cache {
+
+enum class policy { write_back, write_through, off };
+
+/// Bytes of one remote segment.
+struct extent {
+  const rma::segment* segment;
+  std::size_t offset;
+  std::size_t size;
+};
+
+/// Bytes that may be read in place, and the segment offset of the first.
+struct resident {
+  std::size_t offset = 0;
+  std::span<const std::byte> data;
+};
+
+struct counters {
+  std::uint64_t hits = 0;           ///< Reads and borrows that started no fetch of their own.
+  std::uint64_t misses = 0;         ///< Those that did.
+  std::uint64_t bytes_fetched = 0;  ///< With read-ahead and bulk gets.
+  std::uint64_t bytes_written = 0;  ///< With bulk puts.
+};
+
+/// One rank's cache of remote memory. A rank always sees its own writes. It sees another rank's after that rank's
+/// `release` and then its own `acquire`.
+///
+/// Callers hold one lock around every call but `peek`. The helper thread calls only `release`, `freeze`, `thaw` and
+/// `counts`, which leave alone all that `peek` reads or has returned.
+class block_cache {
+ public:
+  static constexpr std::size_t min_size = std::size_t{64} << 10;
+
+  /// `size` is at least `min_size`. Memory is touched as it comes into use.
+  block_cache(rma::transport& transport, std::size_t size, policy policy);
+
+  /// The readable run around `where`, or nothing unless all of `where` is in it. Counts nothing and needs no lock.
+  /// The run holds until the worker's next call other than `peek`. It may be cut short so that a stream comes back
+  /// to `read` in time for read-ahead.
+  [[nodiscard]] resident peek(extent where) const;
+
+  /// Lends `where` in place and starts its fetch, unless the mode is `write`; the bytes are there after `complete`.
+  /// The address is congruent to the offset modulo 4096. Returns null if it cannot be lent in place (it spans slots,
+  /// too many are lent, or the policy is `off`); the caller then assembles a copy with `read` and `write`.
+  [[nodiscard]] std::byte* borrow(extent where, access mode);
+  /// Ends a loan. A writable one becomes dirty, whole, if `written`; otherwise its bytes are of no value any more.
+  void give_back(extent where, access mode, bool written);
+  /// Starts a copy out, of any size; `to` is filled after `complete`. What is large for the cache bypasses it.
+  void read(extent from, std::byte* to);
+  /// Waits for what `borrow` and `read` started, and not for read-ahead.
+  void complete();
+  /// Copies in, at any size. `from` is free on return.
+  void write(const std::byte* from, extent to);
+  /// Starts to fetch as much of `where` as the cache can usefully hold.
+  void prefetch(extent where);
+
+  /// Bulk copies, which bypass the cache and stay coherent with it. Their buffers are in use until `flush`.
+  void get_nb(extent from, std::byte* to);
+  void put_nb(const std::byte* from, extent to);
+  void flush();
+
+  /// Makes this rank's writes visible at their homes, bulk puts too. Free when there are none.
+  void release();
+  /// Forgets, in O(1), all that is neither dirty, lent nor frozen.
+  void acquire();
+  /// For memory that is being freed or was just allocated: drops its cached and dirty bytes and drains its puts.
+  void discard(extent where);
+
+  /// Nobody writes `where` until `thaw(id)`, so what is fetched of it from now on survives `acquire`.
+  /// Several extents may share an id, ids are never reused, and frozen extents may overlap.
+  void freeze(std::uint64_t id, extent where);
+  /// Takes effect by the next `acquire`.
+  void thaw(std::uint64_t id);
+
+  [[nodiscard]] const counters& counts() const;
+  /// The slots, which loans and `peek` point into.
+  [[nodiscard]] std::span<const std::byte> memory() const;
+};
+
+}  // namespace tern::cache

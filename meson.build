@@ -1,0 +1,20 @@
+project('tern', 'cpp',
+  version: '0.1.0',
+  meson_version: '>=1.0',
+  default_options: ['cpp_std=c++20', 'optimization=2', 'debug=false', 'warning_level=2'])
+
+cxx = meson.get_compiler('cpp')
+add_project_arguments('-fstack-protector-strong', language: 'cpp')
+
+mpi = dependency('mpich', include_type: 'system')
+ucx = dependency('ucx', include_type: 'system')
+fmt = dependency('fmt')
+threads = dependency('threads')
+mpiexec = find_program('mpiexec.mpich')
+
+public_includes = include_directories('include')
+internal_includes = include_directories('.', 'include')
+
+subdir('rma')
+subdir('cache')
+subdir('tests')
