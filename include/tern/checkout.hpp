@@ -1,0 +1,137 @@
+#pragma once
+
+#include <span>
+#include <tern/access.hpp>
+#include <tern/global_span.hpp>
+#include <tuple>
+#include <utility>
+
+namespace tern {
+namespace detail {
+
+/// Where a view's bytes are.
+enum class backing : std::uint8_t { none, home, cache, copy };
+
+struct loan {
+  std::byte* data;
+  backing kind;
+};
+
+/// Unless `wait`, the bytes are there only after `complete_views`.
+loan open_view(address at, std::size_t bytes, std::size_t alignment, access mode, bool wait);
+void complete_views();
+/// Unless `written`, a writable view leaves global memory as it was.
+void close_view(address at, std::size_t bytes, access mode, loan view, bool written);
+
+struct view_opener;
+
+}  // namespace detail
+
+/// Global elements as contiguous local memory, until the view dies. It is a borrow: while a writable view lives, its
+/// range is reached only through it, and while a read view lives, nobody writes its range.
+template <class T, access Mode>
+class [[nodiscard]] view {
+ public:
+  using element_type = std::conditional_t<Mode == access::read, const T, T>;
+  using value_type = T;
+
+  view() = default;
+  view(view&& other) noexcept { *this = std::move(other); }
+  view& operator=(view&& other) noexcept {
+    checkin();
+    elements_ = std::exchange(other.elements_, {});
+    address_ = other.address_;
+    kind_ = std::exchange(other.kind_, detail::backing::none);
+    return *this;
+  }
+  [[gnu::always_inline]] ~view() { checkin(); }
+
+  /// Ends the borrow now, and leaves the view empty.
+  [[gnu::always_inline]] void checkin() { close(true); }
+
+  [[nodiscard]] element_type* data() const { return elements_.data(); }
+  [[nodiscard]] std::size_t size() const { return elements_.size(); }
+  [[nodiscard]] bool empty() const { return elements_.empty(); }
+  [[nodiscard]] element_type* begin() const { return data(); }
+  [[nodiscard]] element_type* end() const { return data() + size(); }
+  [[nodiscard]] element_type& front() const { return elements_.front(); }
+  [[nodiscard]] element_type& back() const { return elements_.back(); }
+  [[nodiscard]] std::span<element_type> span() const { return elements_; }
+  element_type& operator[](std::size_t index) const { return elements_[index]; }
+
+ private:
+  friend detail::view_opener;
+
+  [[gnu::always_inline]] view(global_span<const T> range, bool wait) : address_(range.data().address()) {
+    detail::require_storable<T>();
+    const detail::reach& home = detail::region_of(address_).home;
+    const detail::loan loan = home.covers(address_, range.size_bytes())
+                                  ? detail::loan{home.pointer(address_), detail::backing::home}
+                                  : detail::open_view(address_, range.size_bytes(), alignof(T), Mode, wait);
+    elements_ = {reinterpret_cast<T*>(loan.data), range.size()};
+    kind_ = loan.kind;
+    ++detail::worker.pins;
+  }
+
+  [[gnu::always_inline]] void close(bool written) {
+    if (kind_ == detail::backing::none) return;
+    if (kind_ != detail::backing::home) [[unlikely]] {
+      detail::close_view(address_, elements_.size_bytes(), Mode,
+                         {reinterpret_cast<std::byte*>(elements_.data()), kind_}, written);
+    }
+    --detail::worker.pins;
+    elements_ = {};
+    kind_ = detail::backing::none;
+  }
+
+  std::span<T> elements_;
+  detail::address address_ = 0;
+  detail::backing kind_ = detail::backing::none;
+};
+
+namespace detail {
+
+struct view_opener {
+  template <class T, access Mode>
+  [[gnu::always_inline]] static auto open(global_span<T> range, access_tag<Mode> /*mode*/, bool wait) {
+    static_assert(Mode == access::read || !std::is_const_v<T>, "a span of const elements can only be read");
+    return view<std::remove_const_t<T>, Mode>(range, wait);
+  }
+
+  /// Starts every fetch, then waits once.
+  [[gnu::always_inline]] static std::tuple<> open_all(bool fetching) {
+    if (fetching) [[unlikely]] {
+      complete_views();
+    }
+    return {};
+  }
+  template <class T, access Mode, class... Rest>
+  [[gnu::always_inline]] static auto open_all(bool fetching, global_span<T> range, access_tag<Mode> mode,
+                                              Rest... rest) {
+    auto first = open(range, mode, false);
+    try {
+      auto others = open_all(fetching || first.kind_ != backing::home, rest...);
+      return std::tuple_cat(std::make_tuple(std::move(first)), std::move(others));
+    } catch (...) {
+      first.close(false);
+      throw;
+    }
+  }
+};
+
+}  // namespace detail
+
+/// Borrows `range` for `tern::read`, `tern::write` or `tern::read_write`.
+template <class T, access Mode>
+[[gnu::always_inline]] inline auto checkout(global_span<T> range, access_tag<Mode> mode) {
+  return detail::view_opener::open(range, mode, true);
+}
+
+/// `auto [a, b] = checkout(xs, read, ys, write)`: several views, whose fetches overlap.
+template <class T, access Mode, class... Rest>
+requires(sizeof...(Rest) >= 2)
+    [[gnu::always_inline]] inline auto checkout(global_span<T> range, access_tag<Mode> mode, Rest... rest) {
+  return detail::view_opener::open_all(false, range, mode, rest...);
+}
+
+}  // namespace tern

@@ -1,0 +1,182 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <tern/detail/processor.hpp>
+#include <tern/detail/travel.hpp>
+#include <tern/detail/worker.hpp>
+#include <typeinfo>
+
+/// The fork. Its budget when nobody steals: four stores and the closure to open it, a store and four loads to close it.
+namespace tern::detail {
+
+/// What the runtime can do with the closures of one type.
+struct fork_site {
+  /// Null if the type cannot travel, and false if this closure cannot.
+  bool (*pack)(const fork_record&, wire&);
+  /// Runs the closure in `task_wire()` and leaves its result there.
+  void (*run_packed)();
+  /// Runs the closure where it is, and leaves a pointer to its result in `task_wire()`.
+  void (*run_in_place)(fork_record&);
+  const std::type_info* closure;
+  bool result_travels;
+};
+
+/// Lives in the forking frame. Until a server sees it, `tag` is the site's address under the floating-point stamp.
+struct fork_record {
+  static constexpr std::uint64_t taken = 1;
+  static constexpr std::uint64_t seen = 2;
+
+  fork_record* older;
+  std::uint64_t tag;
+};
+
+enum class joined { not_taken, packed, boxed };
+
+/// The running thread's input or output, until it next enters the runtime.
+wire& task_wire();
+wire& fresh_task_wire();
+/// Zeroes the dead stack below the caller, so that what the runtime left there pins no thread.
+void scrub_stack();
+/// Finishes a join that `close` could not. May suspend, return on another rank, and throw what the task threw.
+joined join(fork_record& record);
+
+[[gnu::always_inline]] inline void open(fork_record& record, const fork_site& site) {
+  record.older = worker.top;
+  record.tag = reinterpret_cast<std::uintptr_t>(&site);
+  processor::stamp_float_modes(record.tag);
+  if (record.older == nullptr) [[unlikely]] {
+    worker.vector_modes = processor::vector_modes();
+  }
+  __atomic_store_n(&worker.top, &record, __ATOMIC_RELEASE);  // publishes the record to fork_index::refresh
+}
+
+/// The worker's half of the biased lock; true if the fork is still the caller's. A helper that found the record raised
+/// `attention` before its membarrier, which stands in for a fence here, and lowers it only after writing `taken`.
+[[gnu::always_inline]] inline bool close(fork_record& record) {
+  __atomic_store_n(&worker.top, record.older, __ATOMIC_RELEASE);
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  if (__atomic_load_n(worker.attention, __ATOMIC_ACQUIRE) != 0) return false;
+  // One byte, because a wider load would wait for both stores to the tag.
+  return (__atomic_load_n(reinterpret_cast<const unsigned char*>(&record.tag), __ATOMIC_RELAXED) &
+          fork_record::taken) == 0;
+}
+
+template <class F>
+using result_of = std::conditional_t<std::is_void_v<std::invoke_result_t<F&>>, std::monostate,
+                                     std::remove_cvref_t<std::invoke_result_t<F&>>>;
+
+template <class F>
+[[gnu::always_inline]] inline result_of<F> call(F& closure) {
+  if constexpr (std::is_void_v<std::invoke_result_t<F&>>) {
+    closure();
+    return {};
+  } else {
+    return closure();
+  }
+}
+
+/// An owner of global memory, which comes back from a task by handing over its `detail_handle`.
+template <class R>
+concept handed_over = requires {
+  typename R::detail_handle;
+};
+
+template <class R>
+inline constexpr bool returns_from_task = handed_over<R> || may_return<R>();
+
+// The functions that touch a wire are out of line and followed by a scrub: its address must not stay on the stack.
+
+template <class G>
+[[gnu::noinline]] auto take_closure() {
+  return unpack<G>(task_wire());
+}
+
+template <class R>
+[[gnu::noinline]] R take_result(joined how) {
+  if constexpr (handed_over<R>) {
+    if (how == joined::packed) return R::adopt(task_wire().get<typename R::detail_handle>());
+  } else if constexpr (may_return<R>()) {
+    if (how == joined::packed) return unpack<R>(task_wire());
+  }
+  return std::move(*std::unique_ptr<R>(task_wire().get<R*>()));
+}
+
+template <class R>
+[[gnu::noinline]] R collect(joined how) {
+  R result = take_result<R>(how);
+  scrub_stack();
+  return result;
+}
+
+template <class G>
+void run_packed() {
+  auto closure = take_closure<G>();
+  scrub_stack();
+  auto result = call(closure);
+  if constexpr (handed_over<result_of<G>>) {
+    fresh_task_wire().put(std::move(result).hand_over());
+  } else {
+    pack_result(fresh_task_wire(), result);
+  }
+}
+
+template <class G>
+struct fork : fork_record {
+  using result = result_of<G>;
+
+  [[gnu::always_inline]] explicit fork(G&& second) : closure(std::move(second)) {}
+
+  static constexpr fork_site describe() {
+    constexpr auto in_place = [](fork_record& record) {
+      auto* box = new result(call(static_cast<fork&>(record).closure));
+      fresh_task_wire().put(box);
+    };
+    if constexpr (may_travel<G>() && returns_from_task<result>) {
+      return {[](const fork_record& record, wire& out) { return pack(out, static_cast<const fork&>(record).closure); },
+              run_packed<G>, in_place, &typeid(G), true};
+    } else {
+      return {nullptr, nullptr, in_place, &typeid(G), returns_from_task<result>};
+    }
+  }
+
+  /// The first closure threw. The second is skipped, or joined and its outcome dropped: the leftmost exception wins.
+  [[gnu::cold, gnu::noinline]] void abandon() noexcept {
+    try {
+      if (close(*this)) return;
+      if (const joined how = join(*this); how != joined::not_taken) take_result<result>(how);
+    } catch (...) {
+    }
+  }
+
+  G closure;
+};
+
+template <class G>
+inline constexpr fork_site site_of = fork<G>::describe();
+
+/// Calls `first` while `second` is on offer, and returns `finish` of both results.
+template <class F, class G, class Finish>
+[[gnu::always_inline]] inline auto fork_join(F&& first, G second, Finish finish) {
+  struct unwinder {
+    fork<G>* open;
+    [[gnu::always_inline]] ~unwinder() {
+      if (open != nullptr) open->abandon();
+    }
+  };
+
+  fork<G> record(std::move(second));
+  open(record, site_of<G>);
+  unwinder guard{&record};
+  auto left = call(first);
+  guard.open = nullptr;
+  joined how = joined::not_taken;
+  if (!close(record)) [[unlikely]] {
+    how = join(record);
+  }
+  auto right = how == joined::not_taken ? call(record.closure) : collect<result_of<G>>(how);
+  return finish(std::move(left), std::move(right));
+}
+
+}  // namespace tern::detail

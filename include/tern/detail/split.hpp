@@ -1,0 +1,69 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <tern/detail/fork.hpp>
+
+#if __has_cpp_attribute(gnu::noipa)
+#define TERN_ONE_COPY [[gnu::noipa]]
+#else
+#define TERN_ONE_COPY [[gnu::noinline]]
+#endif
+
+namespace tern::detail {
+
+/// Halves the steps [0, n) down to leaves of at most `grain`, with a fork at every split. The tree depends on n and
+/// `grain` alone, and every part runs one copy of the machine code, so the result has the same bits wherever it ran.
+template <class Leaf, class Combine>
+struct split_loop {
+  using result = std::invoke_result_t<const Leaf&, std::uint64_t, std::uint64_t>;
+
+  /// Points at its loop while at home, and takes a copy along when stolen.
+  struct part {
+    static constexpr bool can_travel = may_travel<Leaf>() && may_travel<Combine>();
+
+    result operator()() const { return loop->run(first, last); }
+
+    bool pack(wire& out) const {
+      out.put(first, last, loop->grain);
+      return detail::pack(out, loop->leaf) && detail::pack(out, loop->combine);
+    }
+    static auto unpack(wire& in) {
+      const auto first = in.get<std::uint64_t>();
+      const auto last = in.get<std::uint64_t>();
+      return [first, last,
+              loop = split_loop{in.get<std::uint64_t>(), detail::unpack<Leaf>(in), detail::unpack<Combine>(in)}] {
+        return loop.run(first, last);
+      };
+    }
+
+    const split_loop* loop;
+    std::uint64_t first;
+    std::uint64_t last;
+  };
+
+  TERN_ONE_COPY result run(std::uint64_t first, std::uint64_t last) const {
+    if (last - first <= grain) return leaf(first, last);
+    const std::uint64_t middle = first + (last - first) / 2;
+    return fork_join(
+        part{this, first, middle}, part{this, middle, last},
+        [this](result&& left, result&& right) -> result { return combine(std::move(left), std::move(right)); });
+  }
+
+  std::uint64_t grain;
+  Leaf leaf;
+  Combine combine;
+};
+
+/// `steps` is not 0.
+template <class Leaf, class Combine>
+[[gnu::always_inline]] inline auto split(std::uint64_t steps, std::uint64_t grain, Leaf leaf, Combine combine) {
+  return split_loop<Leaf, Combine>{grain, std::move(leaf), std::move(combine)}.run(0, steps);
+}
+
+/// For bodies of unknown cost: every step of a short loop can be stolen, and a long loop's forks vanish in its leaves.
+constexpr std::uint64_t grain_for(std::uint64_t steps) { return std::clamp<std::uint64_t>(steps / 4096, 1, 2048); }
+
+}  // namespace tern::detail
+
+#undef TERN_ONE_COPY

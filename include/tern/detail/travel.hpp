@@ -1,0 +1,160 @@
+#pragma once
+
+#include <cereal/archives/binary.hpp>
+#include <cereal/types/array.hpp>
+#include <cereal/types/map.hpp>
+#include <cereal/types/optional.hpp>
+#include <cereal/types/string.hpp>
+#include <cereal/types/tuple.hpp>
+#include <cereal/types/utility.hpp>
+#include <cereal/types/vector.hpp>
+#include <tern/detail/wire.hpp>
+
+/// How closures, arguments and results cross to another rank.
+namespace tern::detail {
+
+/// Whether a word of these bytes points into, or just past, memory that only this rank has.
+bool holds_private_pointer(const void* data, std::size_t size, std::size_t alignment);
+/// Throws `std::logic_error` if these bytes of a result hold such a pointer.
+void reject_private_pointer(const void* data, std::size_t size);
+
+/// Code travels as a module and an offset.
+using code_pointer = void (*)();
+bool put_code(wire& out, code_pointer code);
+code_pointer get_code(wire& in);
+
+/// False if what was saved held a `shared_ptr`.
+bool save_by_cereal(wire& out, void (*save)(cereal::BinaryOutputArchive&, const void*), const void* value);
+void load_by_cereal(wire& in, void (*load)(cereal::BinaryInputArchive&, void*), void* value);
+
+/// Cereal's own test stops at the outermost type, and fails to compile further in.
+template <class T>
+constexpr bool cereal_can() {
+  if constexpr (std::is_pointer_v<T> || !std::is_default_constructible_v<T> || requires { typename T::weak_type; }) {
+    return false;
+  } else if constexpr (requires { typename parts_of<T>::type; }) {
+    constexpr bool parts = []<class... Part>(std::tuple<Part...>*) {
+      return (cereal_can<std::remove_const_t<Part>>() && ...);
+    }(static_cast<typename parts_of<T>::type*>(nullptr));
+    return parts && cereal::traits::is_output_serializable<T, cereal::BinaryOutputArchive>::value;
+  } else if constexpr (!cereal::traits::is_output_serializable<T, cereal::BinaryOutputArchive>::value ||
+                       !cereal::traits::is_input_serializable<T, cereal::BinaryInputArchive>::value) {
+    return false;
+  } else if constexpr (requires { typename T::allocator_type; }) {
+    return cereal_can<typename T::value_type>();
+  } else if constexpr (requires { typename T::deleter_type; }) {
+    return cereal_can<typename T::element_type>() && !std::is_polymorphic_v<typename T::element_type>;
+  } else {
+    return true;
+  }
+}
+
+template <class T>
+concept function_pointer = std::is_pointer_v<T> && std::is_function_v<std::remove_pointer_t<T>>;
+
+/// A vector whose elements need no serializer.
+template <class T>
+concept plain_vector =
+    std::is_same_v<T, std::vector<typename T::value_type>> && bitwise<typename T::value_type> &&
+    !std::is_same_v<typename T::value_type, bool> &&
+    std::is_default_constructible_v<typename T::value_type> && pointers_in<typename T::value_type>() != pointers::some;
+
+/// One of Tern's own types, with `bool pack(wire&) const`, `static auto unpack(wire&)` and `can_travel`.
+template <class T>
+concept self_packing = requires {
+  T::can_travel;
+};
+
+/// Whether the type can travel at all. A value of it may still have to stay.
+template <class T>
+constexpr bool may_travel() {
+  if constexpr (self_packing<T>) {
+    return T::can_travel;
+  } else if constexpr (bitwise<T> || plain_vector<T>) {
+    return true;
+  } else {
+    return cereal_can<T>();
+  }
+}
+
+/// A result cannot stay once it is made, so its type decides.
+template <class T>
+constexpr bool may_return() {
+  if constexpr (bitwise<T>) {
+    return pointers_in<T>() != pointers::some;
+  } else {
+    return may_travel<T>();
+  }
+}
+
+/// Calls `use` with a copy whose padding cannot pass for a pointer.
+template <bitwise T, class Use>
+auto with_clean_padding(const T& value, Use use) {
+  alignas(T) std::byte storage[sizeof(T)] = {};
+  if constexpr (!std::is_empty_v<T>) std::memcpy(storage, &value, sizeof value);
+#if __has_builtin(__builtin_clear_padding)
+  if constexpr (std::is_trivially_copyable_v<T>) __builtin_clear_padding(reinterpret_cast<T*>(storage));
+#endif
+  return use(static_cast<const void*>(storage));
+}
+
+/// False if the value must stay on this rank.
+template <class T>
+bool pack(wire& out, const T& value) {
+  if constexpr (self_packing<T>) {
+    return value.pack(out);
+  } else if constexpr (function_pointer<T>) {
+    return put_code(out, reinterpret_cast<code_pointer>(value));
+  } else if constexpr (std::is_arithmetic_v<T>) {
+    out.put(value);
+    return true;
+  } else if constexpr (bitwise<T>) {
+    return with_clean_padding(value, [&out](const void* clean) {
+      out.append(clean, sizeof(T));
+      return !holds_private_pointer(clean, sizeof(T), alignof(T));
+    });
+  } else if constexpr (plain_vector<T>) {
+    out.put_block(std::as_bytes(std::span(value)));
+    return true;
+  } else {
+    return save_by_cereal(
+        out, [](cereal::BinaryOutputArchive& archive, const void* from) { archive(*static_cast<const T*>(from)); },
+        &value);
+  }
+}
+
+template <class T>
+auto unpack(wire& in) {
+  if constexpr (self_packing<T>) {
+    return T::unpack(in);
+  } else if constexpr (function_pointer<T>) {
+    return reinterpret_cast<T>(get_code(in));
+  } else if constexpr (bitwise<T>) {
+    return in.get<T>();
+  } else if constexpr (plain_vector<T>) {
+    const auto block = in.get_block();
+    T values(block.size() / sizeof(typename T::value_type));
+    std::copy(block.begin(), block.end(), reinterpret_cast<std::byte*>(values.data()));
+    return values;
+  } else {
+    T value{};
+    load_by_cereal(
+        in, [](cereal::BinaryInputArchive& archive, void* to) { archive(*static_cast<T*>(to)); }, &value);
+    return value;
+  }
+}
+
+/// For a value that has to leave: read it back with `unpack`.
+template <class T>
+void pack_result(wire& out, const T& value) {
+  if constexpr (bitwise<T>) {
+    if constexpr (pointers_in<T>() == pointers::unknown && alignof(T) >= alignof(void*)) {
+      with_clean_padding(value, [](const void* clean) { reject_private_pointer(clean, sizeof(T)); });
+    }
+    out.put(value);
+  } else {
+    pack(out, value);
+  }
+}
+
+}  // namespace tern::detail

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+
+namespace tern::detail {
+
+struct fork_record;
+
+inline constexpr std::uint32_t no_attention = 0;
+
+/// What the inline paths know of the running thread. On a thread that is not Tern's worker, forks are calls.
+struct worker_state {
+  /// The newest open fork. The helper reads it under the biased lock.
+  fork_record* top = nullptr;
+  /// Not zero when a join must enter the runtime. Other ranks of the node write it.
+  const std::uint32_t* attention = &no_attention;
+  /// Open views and scopes, which hold the thread on this rank.
+  std::int64_t pins = 0;
+  std::uint64_t inline_cache_hits = 0;
+  std::uint32_t vector_modes = 0;
+};
+
+[[gnu::visibility("default"), gnu::tls_model("initial-exec")]] inline constinit thread_local worker_state worker;
+
+}  // namespace tern::detail

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <tern/access.hpp>
+
+namespace tern {
+
+/// Raw one-sided access to some bytes on every rank, through the back end and past the heap and the cache.
+/// The object belongs to its rank. A rank or a range that does not exist throws `std::out_of_range`.
+class window {
+ public:
+  /// Collective, outside `run`, and so is destruction. This rank gives `size` zero bytes; sizes may differ.
+  explicit window(std::size_t size);
+  window(window&& other) noexcept;
+  window& operator=(window other) noexcept;
+  ~window();
+
+  [[nodiscard]] std::span<std::byte> local() const;
+  [[nodiscard]] std::size_t size(int rank) const;
+
+  /// `to` holds the data after a flush.
+  void get_nb(int rank, std::size_t offset, std::span<std::byte> to);
+  /// `from` is free, and the target sees the data, after a flush.
+  void put_nb(std::span<const std::byte> from, int rank, std::size_t offset);
+  void flush(int rank);
+  void flush();
+
+  /// Blocks, and returns what the aligned word held before. Atomic against other calls of `atomic` only.
+  template <std::integral Word>
+  requires(sizeof(Word) == 4 || sizeof(Word) == 8) Word
+      atomic(atomic_op op, int rank, std::size_t offset, Word operand = 0, Word expected = 0) {
+    using bits = std::make_unsigned_t<Word>;
+    return static_cast<Word>(
+        atomic_word(op, rank, offset, sizeof(Word), static_cast<bits>(operand), static_cast<bits>(expected)));
+  }
+
+ private:
+  struct state;
+
+  std::uint64_t atomic_word(atomic_op op, int rank, std::size_t offset, std::size_t width, std::uint64_t operand,
+                            std::uint64_t expected);
+
+  std::unique_ptr<state> state_;
+};
+
+}  // namespace tern
