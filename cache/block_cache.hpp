@@ -2,34 +2,22 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <tern/access.hpp>
 
+#include "cache/channel.hpp"
+#include "cache/dirty_set.hpp"
+#include "cache/fetch_queue.hpp"
+#include "cache/frozen_set.hpp"
+#include "cache/geometry.hpp"
+#include "cache/slot_table.hpp"
+#include "cache/stream_detector.hpp"
+#include "cache/types.hpp"
+#include "rma/os.hpp"
 #include "rma/transport.hpp"
 
 namespace tern::cache {
-
-enum class policy { write_back, write_through, off };
-
-/// Bytes of one remote segment.
-struct extent {
-  const rma::segment* segment;
-  std::size_t offset;
-  std::size_t size;
-};
-
-/// Bytes that may be read in place, and the segment offset of the first.
-struct resident {
-  std::size_t offset = 0;
-  std::span<const std::byte> data;
-};
-
-struct counters {
-  std::uint64_t hits = 0;           ///< Reads and borrows that started no fetch of their own.
-  std::uint64_t misses = 0;         ///< Those that did.
-  std::uint64_t bytes_fetched = 0;  ///< With read-ahead and bulk gets.
-  std::uint64_t bytes_written = 0;  ///< With bulk puts.
-};
 
 /// One rank's cache of remote memory. A rank always sees its own writes. It sees another rank's after that rank's
 /// `release` and then its own `acquire`.
@@ -42,6 +30,10 @@ class block_cache {
 
   /// `size` is at least `min_size`. Memory is touched as it comes into use.
   block_cache(rma::transport& transport, std::size_t size, policy policy);
+  block_cache(const block_cache&) = delete;
+  block_cache& operator=(const block_cache&) = delete;
+  /// Waits for transfers in flight, and drops what was not released.
+  ~block_cache();
 
   /// The readable run around `where`, or nothing unless all of `where` is in it. Counts nothing and needs no lock.
   /// The run holds until the worker's next call other than `peek`. It may be cut short so that a stream comes back
@@ -66,6 +58,7 @@ class block_cache {
   /// Bulk copies, which bypass the cache and stay coherent with it. Their buffers are in use until `flush`.
   void get_nb(extent from, std::byte* to);
   void put_nb(const std::byte* from, extent to);
+  /// Also waits for read-ahead, so call it before a segment that the cache has seen is destroyed.
   void flush();
 
   /// Makes this rank's writes visible at their homes, bulk puts too. Free when there are none.
@@ -84,6 +77,37 @@ class block_cache {
   [[nodiscard]] const counters& counts() const;
   /// The slots, which loans and `peek` point into.
   [[nodiscard]] std::span<const std::byte> memory() const;
+
+ private:
+  friend class validator;
+
+  /// Where an access found its bytes, from best to worst.
+  enum class found { in_slot, in_flight, at_home };
+
+  [[nodiscard]] bool bypasses(extent where) const;
+  slot& use(const piece& part);
+  void refresh(slot& s);
+  slot& vacate();
+  found demand(slot& s, byte_range bytes);
+  void finish_access(extent where, found worst);
+  void fetch_ahead(extent where);
+  void prepare_write(slot& s, byte_range bytes);
+  void finish_write(slot& s, byte_range bytes);
+  rma::ticket get_around(extent from, std::byte* to);
+
+  geometry shape_;
+  policy policy_;
+  std::uint64_t epoch_ = 1;
+  std::size_t lent_slots_ = 0;
+  counters counts_;
+  os::mapping memory_;  ///< The slots, then the staging buffers.
+  std::unique_ptr<rma::registration> registration_;
+  channel channel_;
+  slot_table slots_;
+  dirty_set dirty_;
+  fetch_queue fetches_;
+  frozen_set frozen_;
+  stream_detector streams_;
 };
 
 }  // namespace tern::cache
