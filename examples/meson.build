@@ -1,0 +1,21 @@
+cli11 = dependency('CLI11', include_type: 'system')
+json = dependency('nlohmann_json', include_type: 'system')
+libcrypto = dependency('libcrypto')
+
+# Nothing in the harness is hot, and its two header-only libraries are slow to optimise.
+harness = declare_dependency(
+  include_directories: 'support',
+  dependencies: tern_dep,
+  link_with: static_library('harness', 'support/harness.cpp',
+    dependencies: [tern_dep, cli11, json, fmt], override_options: ['optimization=1']))
+
+sort_keys = declare_dependency(link_with: static_library('sort_keys', 'support/sort_keys.cpp', dependencies: harness))
+
+# On messages this short, the SHA-1 calls of OpenSSL 1.1 are several times faster than those that replace them.
+uts_tree = declare_dependency(link_with: static_library('uts_tree', 'support/uts_tree.cpp',
+  cpp_args: '-DOPENSSL_API_COMPAT=10100', dependencies: [harness, libcrypto]))
+
+examples = {}
+foreach name, support : {'fib': [], 'nqueens': [], 'cilksort': sort_keys, 'uts': uts_tree, 'uts_mem': uts_tree}
+  examples += {name: executable(name, name + '.cpp', dependencies: [harness, support])}
+endforeach
