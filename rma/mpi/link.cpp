@@ -1,0 +1,133 @@
+#include "rma/mpi/link.hpp"
+
+#include <algorithm>
+
+#include "rma/bit_runs.hpp"
+#include "rma/wire.hpp"
+
+namespace tern::rma::mpi {
+namespace {
+
+constexpr int message_tag = 0;
+
+/// MPI does not say whether a poll served a remote access, and one poll serves only a few packets of it.
+constexpr int polls_per_progress = 4;
+
+/// MPI registers local buffers by itself.
+class plain_buffer final : public registration {
+ public:
+  [[nodiscard]] bytes key() const override { return {}; }
+};
+
+}  // namespace
+
+link::link(const communicator& ranks, waiter& waiter)
+    : ranks_(ranks),
+      waiter_(waiter),
+      route_(find_route(ranks)),
+      dynamic_(ranks, waiter),
+      unflushed_(ranks.size()),
+      matched_(ranks.size()),
+      inbox_(ranks.size()) {}
+
+std::unique_ptr<window> link::create_window(std::span<std::byte> memory) {
+  return std::make_unique<fixed_window>(ranks_, waiter_, memory);
+}
+
+std::unique_ptr<registration> link::expose(std::span<std::byte> memory) {
+  return std::make_unique<attachment>(dynamic_, memory);
+}
+
+std::unique_ptr<segment> link::attach(int rank, std::span<const std::byte> key) {
+  const auto [memory, start] = decode<window_key>(key);
+  return std::make_unique<window_segment>(rank, memory, dynamic_.get(), start);
+}
+
+std::unique_ptr<registration> link::register_buffer(std::span<std::byte> /*memory*/) {
+  return std::make_unique<plain_buffer>();
+}
+
+void link::put(std::span<const std::byte> from, const window_segment& to, std::size_t offset) {
+  write(from.data(), byte_layout(from.size()), to, offset);
+}
+
+void link::scatter(std::span<const std::byte> from, std::span<const std::uint64_t> mask, const window_segment& to,
+                   std::size_t offset) {
+  run_starts_.clear();
+  run_lengths_.clear();
+  for_each_run(mask, from.size(), [this](std::size_t first, std::size_t count) {
+    run_starts_.push_back(static_cast<int>(first));
+    run_lengths_.push_back(static_cast<int>(count));
+  });
+  write(from.data(), byte_layout(run_starts_, run_lengths_), to, offset);
+}
+
+void link::write(const std::byte* from, const byte_layout& layout, const window_segment& to, std::size_t offset) {
+  check_mpi(MPI_Put(from, layout.count(), layout.type(), to.rank(), to.displacement(offset), layout.count(),
+                    layout.type(), to.handle()),
+            "MPI_Put");
+  auto& windows = unflushed_[to.rank()];
+  if (std::none_of(windows.begin(), windows.end(), [&](const unflushed& w) { return w.handle == to.handle(); })) {
+    windows.push_back({to.handle(), to.displacement(offset)});
+  }
+}
+
+void link::start_flush(int rank) {
+  // Over a network the flush of a fixed window makes a round trip of its own, whatever was awaited before.
+  const bool in_shared_memory = route_.one_host && !route_.may_use_tcp;
+  for (unflushed& puts : unflushed_[rank]) {
+    if (in_shared_memory || puts.handle == dynamic_.get()) {
+      puts.probe = read(puts.handle, rank, puts.displacement, {&puts.probed, 1});
+    }
+  }
+}
+
+void link::finish_flush(int rank) {
+  for (unflushed& puts : unflushed_[rank]) {
+    await(puts.probe);
+    waiter_.pause(0);
+    check_mpi(MPI_Win_flush(rank, puts.handle), "MPI_Win_flush");
+  }
+  unflushed_[rank].clear();
+}
+
+/// MPI matches messages in the order sent, so the envelope need not travel.
+void link::send(int rank, envelope /*header*/, bytes payload) {
+  auto& parcel = outbox_.add();
+  parcel.payload = std::move(payload);
+  const byte_layout layout(parcel.payload.size());
+  check_mpi(MPI_Isend(parcel.payload.data(), layout.count(), layout.type(), rank, message_tag, ranks_.get(),
+                      parcel.request.out()),
+            "MPI_Isend");
+}
+
+/// A probe that finds nothing polls the library, and that is what serves other ranks' gets, puts and atomics.
+bool link::match_message() {
+  int found = 0;
+  MPI_Message matched = MPI_MESSAGE_NULL;
+  MPI_Status status;
+  check_mpi(MPI_Improbe(MPI_ANY_SOURCE, message_tag, ranks_.get(), &found, &matched, &status), "MPI_Improbe");
+  if (found == 0) return false;
+
+  MPI_Count size = 0;
+  check_mpi(MPI_Get_elements_x(&status, MPI_BYTE, &size), "MPI_Get_elements_x");
+  const envelope from{static_cast<std::uint64_t>(status.MPI_SOURCE), matched_[status.MPI_SOURCE]++};
+  bytes payload(static_cast<std::size_t>(size));
+  const byte_layout layout(payload.size());
+  request filling;
+  check_mpi(MPI_Imrecv(payload.data(), layout.count(), layout.type(), &matched, filling.out()), "MPI_Imrecv");
+  inbox_.accept(from, std::move(payload), std::move(filling));
+  return true;
+}
+
+bool link::progress() {
+  bool happened = false;
+  for (int polls = 0; polls < polls_per_progress && !happened; ++polls) {
+    while (match_message()) happened = true;
+  }
+  happened |= inbox_.collect();
+  happened |= outbox_.reap();
+  return happened;
+}
+
+}  // namespace tern::rma::mpi

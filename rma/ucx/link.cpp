@@ -1,0 +1,134 @@
+#include "rma/ucx/link.hpp"
+
+#include <utility>
+
+#include "rma/masked_copy.hpp"
+#include "rma/wire.hpp"
+
+namespace tern::rma::ucx {
+namespace {
+
+/// Up to this size a message is sent at once. A rendezvous would save a copy, but wait for a busy sender once more.
+constexpr std::size_t max_eager_message = std::size_t{64} << 10;
+
+/// Starts the payload of a masked put. The mask's words follow, and then `target.size` bytes.
+struct scatter_head {
+  extent target;
+  std::uint64_t source;
+};
+
+template <class T>
+std::span<const std::byte> bytes_of(const T& object) {
+  return std::as_bytes(std::span(&object, 1));
+}
+
+}  // namespace
+
+link::link(const communicator& ranks, waiter& waiter)
+    : ranks_(ranks),
+      waiter_(waiter),
+      rank_(ranks.rank()),
+      worker_(ranks),
+      unflushed_(ranks.size()),
+      inbox_(ranks.size()) {
+  // No rank may send before all have stopped polling without these handlers.
+  ranks.all_or_none([this] {
+    listen<&link::on_message>(channel::message);
+    listen<&link::on_scatter>(channel::scatter);
+    listen<&link::on_scattered>(channel::scattered);
+  });
+}
+
+template <void (link::*Handler)(const link::packet&)>
+void link::listen(channel kind) {
+  const auto dispatch = [](void* owner, const void* header, std::size_t header_size, void* data, std::size_t size,
+                           const ucp_am_recv_param_t* about) {
+    auto* self = static_cast<link*>(owner);
+    try {
+      (self->*Handler)({{static_cast<const std::byte*>(header), header_size},
+                        {static_cast<std::byte*>(data), size},
+                        (about->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV) != 0});
+    } catch (...) {
+      self->failure_ = std::current_exception();
+    }
+    return UCS_OK;
+  };
+  worker_.listen(kind, dispatch, this);
+}
+
+std::unique_ptr<window> link::create_window(std::span<std::byte> memory) {
+  return std::make_unique<keyed_window>(worker_, ranks_, memory, [this] {
+    while (progress()) continue;
+  });
+}
+
+std::unique_ptr<registration> link::expose(std::span<std::byte> memory) {
+  return std::make_unique<mapped_memory>(worker_, memory, mapped_memory::use::exposed);
+}
+
+std::unique_ptr<segment> link::attach(int rank, std::span<const std::byte> key) {
+  return std::make_unique<keyed_segment>(worker_, rank, key);
+}
+
+std::unique_ptr<registration> link::register_buffer(std::span<std::byte> memory) {
+  return std::make_unique<mapped_memory>(worker_, memory, mapped_memory::use::local);
+}
+
+/// The request is dropped: the endpoint's flush covers the put.
+void link::put(std::span<const std::byte> from, const keyed_segment& to, std::size_t offset) {
+  const request started(
+      ucp_put_nbx(to.endpoint(), from.data(), from.size(), to.address(offset), to.rkey(), &no_options), "ucp_put_nbx");
+  unflushed_[to.rank()].has_plain_puts = true;
+}
+
+void link::scatter(std::span<const std::byte> from, std::span<const std::uint64_t> mask, const keyed_segment& to,
+                   std::size_t offset) {
+  const scatter_head head{{to.address(offset), from.size()}, static_cast<std::uint64_t>(rank_)};
+  auto& parcel = outbox_.add();
+  parcel.payload.clear();
+  for (const auto part : {bytes_of(head), std::as_bytes(mask), from}) {
+    parcel.payload.insert(parcel.payload.end(), part.begin(), part.end());
+  }
+  parcel.request = worker_.send(to.rank(), channel::scatter, {}, parcel.payload, UCP_AM_SEND_FLAG_EAGER);
+  ++unflushed_[to.rank()].scatters;
+}
+
+void link::on_scatter(const packet& arrived) {
+  const auto [target, source] = decode<scatter_head>(arrived.data);
+  masked_copy(arrived.data.last(target.size), arrived.data.subspan(sizeof(scatter_head)),
+              reinterpret_cast<std::byte*>(target.address));
+  worker_.send(static_cast<int>(source), channel::scattered, bytes_of(rank_), {}, UCP_AM_SEND_FLAG_EAGER);
+}
+
+void link::on_scattered(const packet& arrived) { --unflushed_[decode<int>(arrived.header)].scatters; }
+
+void link::start_flush(int rank) {
+  unflushed& puts = unflushed_[rank];
+  if (std::exchange(puts.has_plain_puts, false)) {
+    puts.flush = {ucp_ep_flush_nbx(worker_.endpoint(rank), &no_options), "ucp_ep_flush_nbx"};
+  }
+}
+
+void link::finish_flush(int rank) {
+  unflushed& puts = unflushed_[rank];
+  poll_until([&] { return puts.flush.done() && puts.scatters == 0; });
+}
+
+void link::send(int rank, envelope header, bytes payload) {
+  auto& parcel = outbox_.add();
+  parcel.header = header;
+  parcel.payload = std::move(payload);
+  const std::uint32_t flags = parcel.payload.size() <= max_eager_message ? UCP_AM_SEND_FLAG_EAGER : 0;
+  parcel.request = worker_.send(rank, channel::message, bytes_of(parcel.header), parcel.payload, flags);
+}
+
+void link::on_message(const packet& arrived) {
+  const auto from = decode<envelope>(arrived.header);
+  if (!arrived.is_rendezvous) return inbox_.deliver(from, bytes(arrived.data.begin(), arrived.data.end()));
+  bytes payload(arrived.data.size());
+  request filling(ucp_am_recv_data_nbx(worker_.get(), arrived.data.data(), payload.data(), payload.size(), &no_options),
+                  "ucp_am_recv_data_nbx");
+  inbox_.accept(from, std::move(payload), std::move(filling));
+}
+
+}  // namespace tern::rma::ucx
