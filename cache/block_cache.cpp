@@ -12,6 +12,9 @@
 namespace tern::cache {
 namespace {
 
+/// A whole block costs about one more round trip, so fetching it after this many sub-blocks risks little.
+constexpr int popular_subs = 8;
+
 geometry checked_geometry(std::size_t size, policy policy) {
   if (size < block_cache::min_size) {
     throw std::invalid_argument(fmt::format("a cache needs {} bytes or more, not {}", block_cache::min_size, size));
@@ -24,6 +27,11 @@ os::mapping map_slots(const geometry& shape) {
   // Only advice: small pages work too, and cost more to touch.
   madvise(memory.data(), shape.capacity(), MADV_HUGEPAGE);
   return memory;
+}
+
+extent spanning(extent a, extent b) {
+  const std::size_t begin = std::min(a.offset, b.offset);
+  return {a.segment, begin, std::max(a.offset + a.size, b.offset + b.size) - begin};
 }
 
 bool holds_nothing(const slot& s) { return (s.valid | s.dirty) == 0 && s.loans.empty(); }
@@ -50,40 +58,24 @@ block_cache::~block_cache() {
   }
 }
 
-// Budget: one hash probe and a few bit operations. Read-ahead stays pending until `read` or `borrow` reaches it, so a
-// run ends there, and the stream detector hears of the reader's progress.
-resident block_cache::peek(extent where) const {
-  const piece part = shape_.first_piece(where);
-  const slot* s = slots_.find(part.segment, part.block);
-  if (s == nullptr || s->epoch != epoch_ || where.size == 0 || part.bytes.size() != where.size) return {};
-  const sub_mask holes = ~s->readable();
-  const sub_mask wanted = shape_.touched_by(part.bytes);
-  if ((wanted & holes) != 0) return {};
-  const sub_mask below = wanted - 1;
-  const std::size_t first = subs_per_block - std::countl_zero(holes & below);
-  const std::size_t end = std::countr_zero(holes & ~below);
-  const byte_range run = s->clip({first * shape_.sub_size(), end * shape_.sub_size()});
-  return {s->block + run.begin, {s->data + run.begin, run.size()}};
-}
-
 std::byte* block_cache::borrow(extent where, access mode) {
   const piece part = shape_.first_piece(where);
   if (policy_ == policy::off || where.size == 0 || part.bytes.size() != where.size) return nullptr;
   slot& s = use(part);
   if (s.loans.empty() ? lent_slots_ == shape_.max_lent_slots() : s.loans.size() == slot::max_loans) return nullptr;
 
-  found source = found::in_slot;
+  lookup result{where};
   if (mode == access::write) {
     prepare_write(s, part.bytes);
   } else {
     if (mode == access::read_write) channel_.drain_puts(where);
-    source = demand(s, part.bytes);
-    if (source != found::in_slot) fetches_.await(s, part.bytes);
+    demand(s, part.bytes, result);
+    if (result.waits) fetches_.await(s, part.bytes);
   }
   // After its own fetch, which must not skip it, and before read-ahead, which must not evict it.
   if (s.loans.empty()) ++lent_slots_;
   s.loans.push_back(part.bytes);
-  finish_access(where, source);
+  finish_access(result);
   return s.data + part.bytes.begin;
 }
 
@@ -111,14 +103,14 @@ void block_cache::read(extent from, std::byte* to) {
     ++counts_.misses;
     return;
   }
-  found worst = found::in_slot;
+  lookup result{from};
   shape_.for_each_piece(from, [&](const piece& part) {
     slot& s = use(part);
-    worst = std::max(worst, demand(s, part.bytes));
+    demand(s, part.bytes, result);
     fetches_.copy_out(s, part.bytes, to);
     to += part.bytes.size();
   });
-  finish_access(from, worst);
+  finish_access(result);
 }
 
 void block_cache::complete() { fetches_.complete(); }
@@ -231,21 +223,29 @@ slot& block_cache::vacate() {
   return *s;
 }
 
-/// Starts to fetch what is missing of `bytes`.
-block_cache::found block_cache::demand(slot& s, byte_range bytes) {
+/// Starts to fetch what is missing of `bytes`. A miss in a block that has proved popular fetches the rest of it too,
+/// which serves walks that are local but not in order.
+void block_cache::demand(slot& s, byte_range bytes, lookup& result) {
   const sub_mask wanted = shape_.touched_by(bytes);
-  if ((wanted & ~s.readable()) == 0) return found::in_slot;
+  if ((wanted & ~s.readable()) == 0) return;
   sub_mask missing = wanted & ~s.valid;
   missing &= ~dirty_.covering(s, missing, bytes);
-  if (missing == 0) return (wanted & s.pending) != 0 ? found::in_flight : found::in_slot;
-  fetches_.start(s, missing, frozen_.now());
-  return found::at_home;
+  if (missing != 0) {
+    if (std::popcount(s.valid) >= popular_subs) {
+      const byte_range block = s.clip({0, shape_.block_size()});
+      missing |= shape_.touched_by(block) & ~s.valid & ~s.pending & ~fetches_.guarded(s);
+      result.reach = spanning(result.reach, s.remote(block));
+    }
+    fetches_.start(s, missing, frozen_.now());
+    result.missed = true;
+  }
+  result.waits |= (wanted & s.pending) != 0;
 }
 
-void block_cache::finish_access(extent where, found worst) {
-  ++(worst == found::at_home ? counts_.misses : counts_.hits);
-  if (worst == found::in_slot) return;
-  fetch_ahead(streams_.observe(where, worst == found::at_home));
+void block_cache::finish_access(const lookup& result) {
+  ++(result.missed ? counts_.misses : counts_.hits);
+  if (!result.waits) return;
+  fetch_ahead(streams_.observe(result.reach, result.missed));
   fetches_.submit();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -81,15 +82,19 @@ class block_cache {
  private:
   friend class validator;
 
-  /// Where an access found its bytes, from best to worst.
-  enum class found { in_slot, in_flight, at_home };
+  /// What a read or a borrow has met so far.
+  struct lookup {
+    extent reach;         ///< The access, and what was fetched along with it.
+    bool waits = false;   ///< Some of its bytes have not landed.
+    bool missed = false;  ///< It started a fetch.
+  };
 
   [[nodiscard]] bool bypasses(extent where) const;
   slot& use(const piece& part);
   void refresh(slot& s);
   slot& vacate();
-  found demand(slot& s, byte_range bytes);
-  void finish_access(extent where, found worst);
+  void demand(slot& s, byte_range bytes, lookup& result);
+  void finish_access(const lookup& result);
   void fetch_ahead(extent where);
   void prepare_write(slot& s, byte_range bytes);
   void finish_write(slot& s, byte_range bytes);
@@ -109,5 +114,21 @@ class block_cache {
   frozen_set frozen_;
   stream_detector streams_;
 };
+
+// Budget: one hash probe and a few bit operations. Read-ahead stays pending until `read` or `borrow` reaches it, so a
+// run ends there, and the stream detector hears of the reader's progress.
+inline resident block_cache::peek(extent where) const {
+  const piece part = shape_.first_piece(where);
+  const slot* s = slots_.find(part.segment, part.block);
+  if (s == nullptr || s->epoch != epoch_ || where.size == 0 || part.bytes.size() != where.size) return {};
+  const sub_mask holes = ~s->readable();
+  const sub_mask wanted = shape_.touched_by(part.bytes);
+  if ((wanted & holes) != 0) return {};
+  const sub_mask below = wanted - 1;
+  const std::size_t first = subs_per_block - std::countl_zero(holes & below);
+  const std::size_t end = std::countr_zero(holes & ~below);
+  const byte_range run = s->clip({first * shape_.sub_size(), end * shape_.sub_size()});
+  return {s->block + run.begin, {s->data + run.begin, run.size()}};
+}
 
 }  // namespace tern::cache

@@ -13,7 +13,7 @@ extent stream_detector::observe(extent access, bool missed) {
   stream* best = nullptr;
   for (stream& s : streams_) {
     if (s.segment != access.segment || continues(s, subs) == heading::unknown) continue;
-    if (best == nullptr || s.batch > best->batch) best = &s;
+    if (best == nullptr || s.newest.size() > best->newest.size()) best = &s;
   }
   if (best != nullptr) return advance(*best, subs, continues(*best, subs));
   if (missed) remember(access.segment, subs);
@@ -22,7 +22,9 @@ extent stream_detector::observe(extent access, bool missed) {
 
 /// The direction in which `access` carries `s` on, or `unknown` if it does not.
 stream_detector::heading stream_detector::continues(const stream& s, byte_range access) const {
-  const std::size_t max_gap = std::max(2 * shape_.sub_size(), s.batch / 2);
+  // The direction of small steps says little about that of large ones.
+  if (access.size() > 4 * s.newest.size()) return heading::unknown;
+  const std::size_t max_gap = std::max(2 * shape_.sub_size(), s.newest.size() / 2);
   if (access.begin >= s.newest.end + max_gap || access.end + max_gap <= s.newest.begin) return heading::unknown;
   switch (s.direction) {
     case heading::up:
@@ -45,12 +47,12 @@ extent stream_detector::advance(stream& s, byte_range access, heading direction)
   s.used_at = ++clock_;
   // Batches of a block or more end at a block's edge, so that the next fills whole slots.
   const std::size_t step = s.batch < shape_.block_size() ? shape_.sub_size() : shape_.block_size();
+  // A batch begins where the last one ended, since a reader that has skipped ahead often comes back.
   if (direction == heading::up) {
-    const std::size_t begin = std::max(s.newest.end, access.end);
-    s.newest = {begin, (begin + s.batch) & ~(step - 1)};
+    s.newest = {s.newest.end, os::round_up(std::max(s.newest.end, access.end) + s.batch, step)};
   } else {
-    const std::size_t end = std::min(s.newest.begin, access.begin);
-    s.newest = {os::round_up(end - std::min(end, s.batch), step), end};
+    const std::size_t front = std::min(s.newest.begin, access.begin);
+    s.newest = {(front - std::min(front, s.batch)) & ~(step - 1), s.newest.begin};
   }
   const std::size_t limit = s.segment->size();
   const std::size_t begin = std::min(s.newest.begin, limit);
