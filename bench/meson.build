@@ -1,0 +1,25 @@
+tbb = dependency('tbb')
+
+figures = declare_dependency(
+  include_directories: 'support',
+  link_with: static_library('figures', 'support/figures.cpp', dependencies: [json, mpi]))
+
+# The baselines borrow set-up code from the transport, and start no runtime.
+raw = [figures, rma, ucx]
+
+foreach name, needs : {
+  'binary_tree': harness,
+  'fib_tbb': tbb,
+  'fib_tern': tern_dep,
+  'get_loop': [figures, harness],
+  'get_mpi': raw,
+  'get_tern': [figures, tern_dep],
+  'get_ucx': raw,
+  'memory_mpi': raw,
+  'memory_tern': [figures, tern_dep],
+  'stream_tern': [figures, tern_dep],
+  'stream_ucx': raw,
+  'tiny_forks': [figures, harness],
+}
+  executable(name, name + '.cpp', dependencies: needs)
+endforeach

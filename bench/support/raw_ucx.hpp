@@ -1,0 +1,54 @@
+#pragma once
+
+#include <ucp/api/ucp.h>
+
+#include "raw_mpi.hpp"
+#include "rma/ucx/memory.hpp"
+#include "rma/ucx/worker.hpp"
+
+namespace bench {
+
+/// Gets by bare UCP calls. Tern's transport only sets up the worker and the keys, so the UCX settings are Tern's.
+class raw_ucx {
+ public:
+  /// Collective.
+  explicit raw_ucx(std::size_t size)
+      : pages_(patterned_pages(size)),
+        window_(worker_, ranks_, pages_.bytes(), [this] { worker_.progress(); }),
+        target_(static_cast<const tern::rma::ucx::keyed_segment&>(window_.at(target_rank))) {}
+
+  [[nodiscard]] ucs_status_ptr_t start_get(std::size_t offset, std::span<std::byte> to) const {
+    static constexpr ucp_request_param_t no_options{};
+    return ucp_get_nbx(target_.endpoint(), to.data(), to.size(), target_.address(offset), target_.rkey(), &no_options);
+  }
+
+  void wait(ucs_status_ptr_t get) const {
+    if (!UCS_PTR_IS_PTR(get)) return tern::rma::ucx::check(UCS_PTR_STATUS(get), "ucp_get_nbx");
+    ucs_status_t status = UCS_INPROGRESS;
+    while ((status = ucp_request_check_status(get)) == UCS_INPROGRESS) ucp_worker_progress(worker_.get());
+    ucp_request_free(get);
+    tern::rma::ucx::check(status, "ucp_get_nbx");
+  }
+
+  /// Collective. Rank 0 prints what `measure` returns, while the others do next to nothing but poll UCX.
+  template <class Measure>
+  void report(const Measure& measure) const {
+    constexpr int polls_between_tests = 10'000;
+    if (ranks_.rank() == 0) print(measure());
+    tern::rma::mpi_request finished;
+    MPI_Ibarrier(ranks_.get(), finished.out());
+    while (!finished.done()) {
+      for (int i = 0; i < polls_between_tests; ++i) ucp_worker_progress(worker_.get());
+    }
+  }
+
+ private:
+  mpi_session session_;
+  tern::rma::communicator ranks_{MPI_COMM_WORLD};
+  tern::rma::ucx::worker worker_{ranks_};
+  tern::os::mapping pages_;
+  tern::rma::ucx::keyed_window window_;
+  const tern::rma::ucx::keyed_segment& target_;
+};
+
+}  // namespace bench
