@@ -1,0 +1,35 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: installs missing Debian packages and configures the build directory.
+# BUILD_DIR names another directory than build/.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+BUILD_DIR=$(realpath -m "${BUILD_DIR:-$root/build}")
+export BUILD_DIR
+
+build_packages=(
+  binutils catch2 g++ libboost-context-dev libcereal-dev libcli11-dev libfmt-dev libmpich-dev libssl-dev libtbb-dev
+  libucx-dev meson mpich ninja-build nlohmann-json3-dev pkg-config python3 python3-tabulate
+)
+
+install_missing() {
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}"
+}
+
+# Prints to stderr only, which leaves stdout to the results.
+set_up() {
+  install_missing "${build_packages[@]}"
+  [[ -f $BUILD_DIR/build.ninja ]] || /usr/bin/meson setup "$BUILD_DIR" "$root"
+} >&2
+
+# tool MODULE [ARG...]: runs a module of tern_tools, on the interpreter that sees Debian's packages.
+tool() {
+  PYTHONPATH=$root/scripts /usr/bin/python3 -P -m "tern_tools.$1" "${@:2}"
+}

@@ -1,0 +1,1 @@
+"""The Python behind scripts/run, scripts/test and scripts/bench."""

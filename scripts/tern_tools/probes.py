@@ -1,0 +1,57 @@
+"""The things that a benchmark runs. A probe's `str` identifies it, so rows that name the same one share its runs."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from .launch import ROOT, Job, RunFailed
+
+
+class Probe(Protocol):
+    def build_targets(self) -> Sequence[str]:
+        """What must be built first."""
+
+    def measure(self) -> Mapping[str, float]:
+        """Runs once and returns figures by name, or raises RunFailed."""
+
+
+@dataclass(frozen=True)
+class Program:
+    """A job that measures itself and prints its figures as JSON."""
+
+    job: Job
+
+    def __str__(self) -> str:
+        return str(self.job)
+
+    def build_targets(self) -> Sequence[str]:
+        return [self.job.program]
+
+    def measure(self) -> Mapping[str, float]:
+        figures, warnings = self.job.report()
+        sys.stderr.write(warnings)
+        return figures
+
+
+@dataclass(frozen=True)
+class Compilation:
+    """The seconds that it takes to turn one source file into optimised object code."""
+
+    source: str
+
+    def __str__(self) -> str:
+        return f"g++ -std=c++20 -O2 -Iinclude -c {self.source} -o {os.devnull}"
+
+    def build_targets(self) -> Sequence[str]:
+        return []
+
+    def measure(self) -> Mapping[str, float]:
+        start = time.perf_counter()
+        done = subprocess.run(str(self).split(), cwd=ROOT, capture_output=True, text=True)
+        if done.returncode != 0:
+            raise RunFailed(f"{done.stderr}{self} ended with status {done.returncode}")
+        return {"seconds": time.perf_counter() - start}
