@@ -1,34 +1,10 @@
-#include <atomic>
 #include <stdexcept>
 
+#include "rma/apply_atomic.hpp"
 #include "rma/mpi/link.hpp"
 
 namespace tern::rma::mpi {
 namespace {
-
-/// For a lone rank, which has no window.
-template <class Word>
-Word apply_locally(atomic_op op, std::byte* address, Word operand, Word expected) {
-  const std::atomic_ref word(*reinterpret_cast<Word*>(address));
-  switch (op) {
-    case atomic_op::load:
-      return word.load();
-    case atomic_op::exchange:
-      return word.exchange(operand);
-    case atomic_op::compare_exchange:
-      word.compare_exchange_strong(expected, operand);
-      return expected;
-    case atomic_op::add:
-      return word.fetch_add(operand);
-    case atomic_op::bit_and:
-      return word.fetch_and(operand);
-    case atomic_op::bit_or:
-      return word.fetch_or(operand);
-    case atomic_op::bit_xor:
-      return word.fetch_xor(operand);
-  }
-  throw std::invalid_argument("unknown atomic operation");
-}
 
 MPI_Op accumulation_for(atomic_op op) {
   switch (op) {
@@ -55,7 +31,7 @@ MPI_Op accumulation_for(atomic_op op) {
 /// request of its own, but MPI orders a read of the same word behind it.
 template <std::unsigned_integral Word>
 Word link::atomic(atomic_op op, const window_segment& at, std::size_t offset, Word operand, Word expected) {
-  if (at.handle() == MPI_WIN_NULL) return apply_locally(op, at.pointer(offset), operand, expected);
+  if (ranks_.size() == 1) return apply_atomic(op, *reinterpret_cast<Word*>(at.pointer(offset)), operand, expected);
 
   const MPI_Datatype type = sizeof(Word) == sizeof(std::uint64_t) ? MPI_UINT64_T : MPI_UINT32_T;
   const MPI_Aint displacement = at.displacement(offset);

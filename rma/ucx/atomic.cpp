@@ -1,5 +1,7 @@
 #include <stdexcept>
+#include <utility>
 
+#include "rma/apply_atomic.hpp"
 #include "rma/ucx/link.hpp"
 
 namespace tern::rma::ucx {
@@ -29,6 +31,16 @@ ucp_atomic_op_t opcode_for(atomic_op op) {
 /// A rank's own words go through UCX too, since a card's atomics are not atomic against the processor's.
 template <std::unsigned_integral Word>
 Word link::atomic(atomic_op op, const keyed_segment& at, std::size_t offset, Word operand, Word expected) {
+  // Debian 12's UCX drops the operand of a bitwise atomic on memory that it reaches directly, as it does a rank's own.
+  if (at.rank() == rank_ && (op == atomic_op::bit_and || op == atomic_op::bit_or || op == atomic_op::bit_xor)) {
+    for (Word guess = 0;;) {
+      Word result = guess;
+      apply_atomic(op, result, operand, expected);
+      const Word seen = atomic(atomic_op::compare_exchange, at, offset, result, guess);
+      if (std::exchange(guess, seen) == seen) return seen;
+    }
+  }
+
   // Compare-and-swap takes the expected value as its argument, and the new one in the reply buffer.
   Word argument = op == atomic_op::compare_exchange ? expected : operand;
   if (op == atomic_op::load) argument = 0;
