@@ -1,5 +1,6 @@
 #include "rma/ucx/link.hpp"
 
+#include <cstring>
 #include <utility>
 
 #include "rma/masked_copy.hpp"
@@ -11,8 +12,12 @@ namespace {
 /// Up to this size a message is sent at once. A rendezvous would save a copy, but wait for a busy sender once more.
 constexpr std::size_t max_eager_message = std::size_t{64} << 10;
 
-/// Starts the payload of a masked put. The mask's words follow, and then `target.size` bytes.
-struct scatter_head {
+/// Without a card a put is a message anyway, and over TCP its flush is a second one, which doubles the cost of a short
+/// put. Up to this size, which fits one packet on every transport, a put is therefore a write that needs no flush.
+constexpr std::size_t max_short_put = 4096;
+
+/// Starts the payload of a write. The mask's words follow, if there are any, and then `target.size` bytes.
+struct write_head {
   extent target;
   std::uint64_t source;
 };
@@ -34,8 +39,8 @@ link::link(const communicator& ranks, waiter& waiter)
   // No rank may send before all have stopped polling without these handlers.
   ranks.all_or_none([this] {
     listen<&link::on_message>(channel::message);
-    listen<&link::on_scatter>(channel::scatter);
-    listen<&link::on_scattered>(channel::scattered);
+    listen<&link::on_write>(channel::write);
+    listen<&link::on_written>(channel::written);
   });
 }
 
@@ -74,44 +79,51 @@ std::unique_ptr<registration> link::register_buffer(std::span<std::byte> memory)
   return std::make_unique<mapped_memory>(worker_, memory, mapped_memory::use::local);
 }
 
-/// The request is dropped: the endpoint's flush covers the put.
 void link::put(std::span<const std::byte> from, const keyed_segment& to, std::size_t offset) {
+  if (emulates_puts_ && from.size() <= max_short_put) return scatter(from, {}, to, offset);
+  // The request is dropped: the endpoint's flush covers the put.
   const request started(
       ucp_put_nbx(to.endpoint(), from.data(), from.size(), to.address(offset), to.rkey(), &no_options), "ucp_put_nbx");
-  unflushed_[to.rank()].has_plain_puts = true;
+  unflushed_[to.rank()].has_ucp_puts = true;
 }
 
 void link::scatter(std::span<const std::byte> from, std::span<const std::uint64_t> mask, const keyed_segment& to,
                    std::size_t offset) {
-  const scatter_head head{{to.address(offset), from.size()}, static_cast<std::uint64_t>(rank_)};
+  const write_head head{{to.address(offset), from.size()}, static_cast<std::uint64_t>(rank_)};
   auto& parcel = outbox_.add();
   parcel.payload.clear();
   for (const auto part : {bytes_of(head), std::as_bytes(mask), from}) {
     parcel.payload.insert(parcel.payload.end(), part.begin(), part.end());
   }
-  parcel.request = worker_.send(to.rank(), channel::scatter, {}, parcel.payload, UCP_AM_SEND_FLAG_EAGER);
-  ++unflushed_[to.rank()].scatters;
+  parcel.request = worker_.send(to.rank(), channel::write, {}, parcel.payload, UCP_AM_SEND_FLAG_EAGER);
+  ++unflushed_[to.rank()].writes;
 }
 
-void link::on_scatter(const packet& arrived) {
-  const auto [target, source] = decode<scatter_head>(arrived.data);
-  masked_copy(arrived.data.last(target.size), arrived.data.subspan(sizeof(scatter_head)),
-              reinterpret_cast<std::byte*>(target.address));
-  worker_.send(static_cast<int>(source), channel::scattered, bytes_of(rank_), {}, UCP_AM_SEND_FLAG_EAGER);
+void link::on_write(const packet& arrived) {
+  const auto [target, source] = decode<write_head>(arrived.data);
+  const auto mask = arrived.data.first(arrived.data.size() - target.size).subspan(sizeof(write_head));
+  const auto from = arrived.data.last(target.size);
+  auto* to = reinterpret_cast<std::byte*>(target.address);
+  if (mask.empty()) {
+    std::memcpy(to, from.data(), from.size());
+  } else {
+    masked_copy(from, mask, to);
+  }
+  worker_.send(static_cast<int>(source), channel::written, bytes_of(rank_), {}, UCP_AM_SEND_FLAG_EAGER);
 }
 
-void link::on_scattered(const packet& arrived) { --unflushed_[decode<int>(arrived.header)].scatters; }
+void link::on_written(const packet& arrived) { --unflushed_[decode<int>(arrived.header)].writes; }
 
 void link::start_flush(int rank) {
   unflushed& puts = unflushed_[rank];
-  if (std::exchange(puts.has_plain_puts, false)) {
+  if (std::exchange(puts.has_ucp_puts, false)) {
     puts.flush = {ucp_ep_flush_nbx(worker_.endpoint(rank), &no_options), "ucp_ep_flush_nbx"};
   }
 }
 
 void link::finish_flush(int rank) {
   unflushed& puts = unflushed_[rank];
-  poll_until([&] { return puts.flush.done() && puts.scatters == 0; });
+  poll_until([&] { return puts.flush.done() && puts.writes == 0; });
 }
 
 void link::send(int rank, envelope header, bytes payload) {

@@ -5,10 +5,12 @@
 #include <memory>
 #include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "rma/inbox.hpp"
 #include "rma/outbox.hpp"
+#include "rma/rdma.hpp"
 #include "rma/ucx/memory.hpp"
 #include "rma/ucx/worker.hpp"
 
@@ -34,6 +36,7 @@ class link {
             "ucp_get_nbx"};
   }
   void put(std::span<const std::byte> from, const keyed_segment& to, std::size_t offset);
+  /// Has the target do the write and acknowledge it. An empty mask stands for all bytes.
   void scatter(std::span<const std::byte> from, std::span<const std::uint64_t> mask, const keyed_segment& to,
                std::size_t offset);
   template <std::unsigned_integral Word>
@@ -64,8 +67,8 @@ class link {
 
   /// What the next flush of one rank has to wait for.
   struct unflushed {
-    bool has_plain_puts = false;
-    std::size_t scatters = 0;  ///< Sent, and not yet acknowledged.
+    bool has_ucp_puts = false;
+    std::size_t writes = 0;  ///< Sent as messages, and not yet acknowledged.
     request flush;
   };
 
@@ -89,12 +92,13 @@ class link {
   template <void (link::*Handler)(const packet&)>
   void listen(channel kind);
   void on_message(const packet& arrived);
-  void on_scatter(const packet& arrived);
-  void on_scattered(const packet& arrived);
+  void on_write(const packet& arrived);
+  void on_written(const packet& arrived);
 
   const communicator& ranks_;
   waiter& waiter_;
   const int rank_;  ///< The header of every acknowledgement, which UCX may read after `send` has returned.
+  bool emulates_puts_ = !has_rdma_device();
   worker worker_;
   std::vector<unflushed> unflushed_;  ///< By rank.
   inbox<request> inbox_;

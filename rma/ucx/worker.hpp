@@ -10,7 +10,7 @@
 namespace tern::rma::ucx {
 
 /// The kinds of active message.
-enum class channel : unsigned { greeting, message, scatter, scattered };
+enum class channel : unsigned { greeting, message, write, written };
 
 /// A UCP context and worker with a working connection to every rank, this one included.
 ///
