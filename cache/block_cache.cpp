@@ -244,7 +244,7 @@ void block_cache::demand(slot& s, byte_range bytes, lookup& result) {
 
 void block_cache::finish_access(const lookup& result) {
   ++(result.missed ? counts_.misses : counts_.hits);
-  if (!result.waits) return;
+  if (!result.waits && !result.missed) return;
   fetch_ahead(streams_.observe(result.reach, result.missed));
   fetches_.submit();
 }

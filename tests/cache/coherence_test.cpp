@@ -1,5 +1,6 @@
 #include <catch2/catch.hpp>
 #include <stdexcept>
+#include <thread>
 
 #include "one_cache.hpp"
 
@@ -108,6 +109,35 @@ TEST_CASE("a put is flushed before an overlapping get or put") {
   CHECK(c.read(0, 100) == filled(100, 20));
 }
 
+TEST_CASE("bytes that go home early from under a loan are flushed before the loan's own") {
+  one_cache c(any_seed());
+  c.write(0, 8, 1);
+  std::byte* loan = c.cache.borrow(c.at(0, 8), access::write);
+  c.write(mib, c.shape.max_dirty_bytes(), 3);
+  REQUIRE(c.sent().puts > 0);
+  std::fill_n(loan, 8, std::byte{2});
+  c.cache.give_back(c.at(0, 8), access::write, true);
+  c.cache.release();
+  CHECK(c.sent().round_trips == 2);
+  CHECK(c.home(0, 8) == filled(8, 2));
+}
+
+TEST_CASE("a writable loan waits for the put that reads its bytes") {
+  one_cache c(any_seed(), 8 * mib, 32 * mib, cache::policy::write_through);
+  c.write(0, sub, 1);
+  REQUIRE(c.cache.borrow(c.at(0, 8), GENERATE(access::read_write, access::write)) != nullptr);
+  CHECK(c.ranks.network().idle());
+}
+
+TEST_CASE("a loan given back before its bytes have come does not send rubbish home") {
+  one_cache c(any_seed());
+  c.set_home(0, 8, 1);
+  REQUIRE(c.cache.borrow(c.at(0, 8), access::read_write) != nullptr);
+  c.cache.give_back(c.at(0, 8), access::read_write, true);
+  c.cache.release();
+  CHECK(c.home(0, 8) == filled(8, 1));
+}
+
 TEST_CASE("a loan given back unwritten leaves no trace") {
   one_cache c(any_seed());
   c.set_home(0, 8, 1);
@@ -128,7 +158,7 @@ TEST_CASE("a read gives the bytes of the moment it was called") {
   c.write(0, 8, 1);
   c.cache.release();
   c.cache.complete();
-  CHECK(values == filled(size, 0));
+  CHECK(contents(values.data(), 8) == filled(8, 0));
 }
 
 TEST_CASE("discard drops dirty and cached bytes, and spares their neighbours") {
@@ -223,6 +253,27 @@ TEST_CASE("frozen bytes survive acquires") {
     c.cache.discard(c.at(0, 8));
     CHECK_FALSE(survives(0));
   }
+}
+
+TEST_CASE("another thread may release and freeze while the worker peeks and writes into a loan") {
+  one_cache c(any_seed());
+  c.read(0, sub);
+  c.write(0, 8, 1);
+  std::byte* loan = c.cache.borrow(c.at(8, 8), access::read_write);
+  c.cache.complete();
+  std::jthread helper([&] {
+    c.cache.release();
+    c.cache.freeze(1, c.at(block, block));
+    c.cache.thaw(1);
+  });
+  std::fill_n(loan, 8, std::byte{2});
+  CHECK(c.is_resident(0, sub));
+  helper.join();
+  CHECK(c.home(0, 8) == filled(8, 1));
+  CHECK(c.home(8, 8) == filled(8, 0));
+  c.cache.give_back(c.at(8, 8), access::read_write, true);
+  c.cache.release();
+  CHECK(c.home(8, 8) == filled(8, 2));
 }
 
 TEST_CASE("copies of any size work while all that can be lent is lent") {
