@@ -52,14 +52,14 @@ class plain_window : public rma::window {
 class plain_registration : public rma::registration {
  public:
   plain_registration() = default;
-  explicit plain_registration(memory_span memory) : key_(sizeof memory) {
-    std::memcpy(key_.data(), &memory, sizeof memory);
+  explicit plain_registration(memory_span memory) : key_(sizeof(memory_span)) {
+    std::memcpy(key_.data(), &memory, sizeof(memory_span));
   }
 
   static memory_span memory_of(std::span<const std::byte> key) {
     memory_span memory;
-    if (key.size() != sizeof memory) throw std::logic_error("this is not the key of exposed memory");
-    std::memcpy(static_cast<void*>(&memory), key.data(), sizeof memory);
+    if (key.size() != sizeof(memory_span)) throw std::logic_error("this is not the key of exposed memory");
+    std::memcpy(static_cast<void*>(&memory), key.data(), sizeof(memory_span));
     return memory;
   }
 
