@@ -68,6 +68,7 @@ TEST_CASE("simulated ranks may each have a thread") {
   std::array<std::uint64_t, ranks> sums{};
   {
     std::vector<std::jthread> threads;
+    threads.reserve(ranks);
     for (int rank = 0; rank < ranks; ++rank) {
       threads.emplace_back([&, rank] {
         const auto window = network.at(rank).create_window(std::as_writable_bytes(std::span(&sums[rank], 1)));
