@@ -109,12 +109,14 @@ class transport {
   virtual void send(int rank, bytes payload) = 0;
   /// The next message that an earlier `progress` or blocking call took in. Does not poll.
   [[nodiscard]] virtual std::optional<message> receive() = 0;
-  /// Polls once, without blocking, and says whether anything was seen to happen.
+  /// Polls once, without blocking, and says whether anything was seen to happen. MPI shows only messages, not the
+  /// gets, puts and atomics that it served, and a long one takes several calls.
   virtual bool progress() = 0;
 
   /// A descriptor that turns readable, once armed, when `progress` has work. -1 if the back end must be polled.
   [[nodiscard]] virtual int event_descriptor() const = 0;
   /// Call before sleeping on the descriptor; any other call disarms it. False means: call `progress` and try again.
+  /// It stays false while a peer's shared-memory queue is full, so yield between tries.
   /// Messages that already wait for `receive` are not events.
   [[nodiscard]] virtual bool arm() = 0;
 };
