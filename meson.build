@@ -4,7 +4,7 @@ project('tern', 'cpp',
   default_options: ['cpp_std=c++20', 'optimization=2', 'debug=false', 'warning_level=2'])
 
 cxx = meson.get_compiler('cpp')
-add_project_arguments('-fstack-protector-strong', language: 'cpp')
+add_project_arguments('-fstack-protector-strong', '-fno-semantic-interposition', language: 'cpp')
 
 mpi = dependency('mpich', include_type: 'system')
 ucx = dependency('ucx', include_type: 'system')
@@ -17,4 +17,14 @@ internal_includes = include_directories('.', 'include')
 
 subdir('rma')
 subdir('cache')
+subdir('src')
+subdir('examples')
+subdir('bench')
 subdir('tests')
+
+install_subdir('include/tern', install_dir: get_option('includedir'))
+import('pkgconfig').generate(
+  name: 'tern',
+  description: 'Fork-join programs over a cached global heap',
+  libraries: [libtern, bind_now],
+  extra_cflags: user_flags)

@@ -41,7 +41,7 @@ class global_ptr {
       return *reinterpret_cast<const value_type*>(region.home.pointer(address_));
     }
     if (region.recent.covers(address_, sizeof(T))) [[likely]] {
-      __atomic_store_n(&detail::worker.inline_cache_hits, detail::worker.inline_cache_hits + 1, __ATOMIC_RELAXED);
+      detail::count_inline_hit();
       return *reinterpret_cast<const value_type*>(region.recent.pointer(address_));
     }
     return detail::from_bytes<value_type>([at = address_](std::byte* to) { detail::load(at, to, sizeof(T)); });

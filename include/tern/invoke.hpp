@@ -9,6 +9,7 @@ namespace detail {
 
 template <class Fn, class... Args>
 struct bound_task {
+  using label = Fn(Args...);
   static constexpr bool can_travel = may_travel<Fn>() && (may_travel<Args>() && ...);
 
   decltype(auto) operator()() { return std::apply(fn, std::move(args)); }

@@ -26,7 +26,7 @@ void parallel_for(First first, Last last, Body body) {
   using index = std::common_type_t<First, Last>;
   const std::uint64_t steps = detail::steps_between(first, last);
   if (steps == 0) return;
-  detail::split(
+  detail::split<Body>(
       steps, detail::grain_for(steps),
       [origin = static_cast<index>(first), body = std::move(body)](std::uint64_t from, std::uint64_t to) {
         const index end = detail::advanced(origin, to);
@@ -44,7 +44,7 @@ template <std::integral First, std::integral Last, class T, std::invocable<std::
   using index = std::common_type_t<First, Last>;
   const std::uint64_t steps = detail::steps_between(first, last);
   if (steps == 0) return identity;
-  T total = detail::split(
+  T total = detail::split<Map>(
       steps, detail::grain_for(steps),
       [origin = static_cast<index>(first), map = std::move(map), combine](std::uint64_t from, std::uint64_t to) {
         T sum = map(detail::advanced(origin, from));

@@ -41,13 +41,14 @@ template <class Element, class T, class Combine = std::plus<>>
   constexpr std::size_t leaf_bytes = std::size_t{32} << 10;
   constexpr std::size_t leaf_size = std::max<std::size_t>(1, leaf_bytes / sizeof(Element));
   if (range.empty()) return init;
-  T total = detail::split((range.size() - 1) / leaf_size + 1, 1,
-                          [range, combine](std::uint64_t leaf, std::uint64_t /*next*/) {
-                            const auto rest = range.subspan(leaf * leaf_size);
-                            return detail::fold_leaf<T>(
-                                checkout(rest.size() > leaf_size ? rest.first(leaf_size) : rest, read).span(), combine);
-                          },
-                          combine);
+  T total = detail::split<Combine>((range.size() - 1) / leaf_size + 1, 1,
+                                   [range, combine](std::uint64_t leaf, std::uint64_t /*next*/) {
+                                     const auto rest = range.subspan(leaf * leaf_size);
+                                     return detail::fold_leaf<T>(
+                                         checkout(rest.size() > leaf_size ? rest.first(leaf_size) : rest, read).span(),
+                                         combine);
+                                   },
+                                   combine);
   return combine(std::move(init), std::move(total));
 }
 

@@ -8,7 +8,7 @@
 #include <tern/detail/worker.hpp>
 #include <typeinfo>
 
-/// The fork. Its budget when nobody steals: four stores and the closure to open it, a store and four loads to close it.
+/// The fork. When nobody steals it costs a handful of loads and stores: no call, allocation or fence.
 namespace tern::detail {
 
 /// What the runtime can do with the closures of one type.
@@ -18,7 +18,7 @@ struct fork_site {
   /// Runs the closure in `task_wire()` and leaves its result there.
   void (*run_packed)();
   /// Runs the closure where it is, and leaves a pointer to its result in `task_wire()`.
-  void (*run_in_place)(fork_record&);
+  void (*run_in_place)(void* record);
   const std::type_info* closure;
   bool result_travels;
 };
@@ -39,6 +39,8 @@ wire& task_wire();
 wire& fresh_task_wire();
 /// Zeroes the dead stack below the caller, so that what the runtime left there pins no thread.
 void scrub_stack();
+/// Answers other ranks, which may take any open fork.
+void poll() noexcept;
 /// Finishes a join that `close` could not. May suspend, return on another rank, and throw what the task threw.
 joined join(fork_record& record);
 
@@ -50,6 +52,9 @@ joined join(fork_record& record);
     worker.vector_modes = processor::vector_modes();
   }
   __atomic_store_n(&worker.top, &record, __ATOMIC_RELEASE);  // publishes the record to fork_index::refresh
+  if (__atomic_load_n(worker.attention, __ATOMIC_RELAXED) != 0) [[unlikely]] {
+    poll();
+  }
 }
 
 /// The worker's half of the biased lock; true if the fork is still the caller's. A helper that found the record raised
@@ -122,6 +127,12 @@ void run_packed() {
   }
 }
 
+/// The type by which a report names a fork: the user's closure, also where Tern wraps it.
+template <class G>
+struct label_of : std::type_identity<G> {};
+template <self_packing G>
+struct label_of<G> : std::type_identity<typename G::label> {};
+
 template <class G>
 struct fork : fork_record {
   using result = result_of<G>;
@@ -129,15 +140,15 @@ struct fork : fork_record {
   [[gnu::always_inline]] explicit fork(G&& second) : closure(std::move(second)) {}
 
   static constexpr fork_site describe() {
-    constexpr auto in_place = [](fork_record& record) {
-      auto* box = new result(call(static_cast<fork&>(record).closure));
+    constexpr auto in_place = [](void* record) {
+      auto* box = new result(call(static_cast<fork*>(static_cast<fork_record*>(record))->closure));
       fresh_task_wire().put(box);
     };
     if constexpr (may_travel<G>() && returns_from_task<result>) {
       return {[](const fork_record& record, wire& out) { return pack(out, static_cast<const fork&>(record).closure); },
-              run_packed<G>, in_place, &typeid(G), true};
+              run_packed<G>, in_place, &typeid(typename label_of<G>::type), true};
     } else {
-      return {nullptr, nullptr, in_place, &typeid(G), returns_from_task<result>};
+      return {nullptr, nullptr, in_place, &typeid(typename label_of<G>::type), returns_from_task<result>};
     }
   }
 

@@ -14,12 +14,13 @@ namespace tern::detail {
 
 /// Halves the steps [0, n) down to leaves of at most `grain`, with a fork at every split. The tree depends on n and
 /// `grain` alone, and every part runs one copy of the machine code, so the result has the same bits wherever it ran.
-template <class Leaf, class Combine>
+template <class Label, class Leaf, class Combine>
 struct split_loop {
   using result = std::invoke_result_t<const Leaf&, std::uint64_t, std::uint64_t>;
 
   /// Points at its loop while at home, and takes a copy along when stolen.
   struct part {
+    using label = Label;
     static constexpr bool can_travel = may_travel<Leaf>() && may_travel<Combine>();
 
     result operator()() const { return loop->run(first, last); }
@@ -55,10 +56,10 @@ struct split_loop {
   Combine combine;
 };
 
-/// `steps` is not 0.
-template <class Leaf, class Combine>
+/// `steps` is not 0. Reports name the loop by `Label`.
+template <class Label, class Leaf, class Combine>
 [[gnu::always_inline]] inline auto split(std::uint64_t steps, std::uint64_t grain, Leaf leaf, Combine combine) {
-  return split_loop<Leaf, Combine>{grain, std::move(leaf), std::move(combine)}.run(0, steps);
+  return split_loop<Label, Leaf, Combine>{grain, std::move(leaf), std::move(combine)}.run(0, steps);
 }
 
 /// For bodies of unknown cost: every step of a short loop can be stolen, and a long loop's forks vanish in its leaves.

@@ -59,7 +59,7 @@ concept plain_vector =
     !std::is_same_v<typename T::value_type, bool> &&
     std::is_default_constructible_v<typename T::value_type> && pointers_in<typename T::value_type>() != pointers::some;
 
-/// One of Tern's own types, with `bool pack(wire&) const`, `static auto unpack(wire&)` and `can_travel`.
+/// One of Tern's own types, with `bool pack(wire&) const`, `static auto unpack(wire&)`, `can_travel` and `label`.
 template <class T>
 concept self_packing = requires {
   T::can_travel;
@@ -83,7 +83,7 @@ constexpr bool may_return() {
   if constexpr (bitwise<T>) {
     return pointers_in<T>() != pointers::some;
   } else {
-    return may_travel<T>();
+    return !self_packing<T> && may_travel<T>();
   }
 }
 

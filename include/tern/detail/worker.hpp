@@ -12,7 +12,7 @@ inline constexpr std::uint32_t no_attention = 0;
 struct worker_state {
   /// The newest open fork. The helper reads it under the biased lock.
   fork_record* top = nullptr;
-  /// Not zero when a join must enter the runtime. Other ranks of the node write it.
+  /// Not zero when a fork or a join must enter the runtime. Other ranks of the node write it.
   const std::uint32_t* attention = &no_attention;
   /// Open views and scopes, which hold the thread on this rank.
   std::int64_t pins = 0;
@@ -21,5 +21,10 @@ struct worker_state {
 };
 
 [[gnu::visibility("default"), gnu::tls_model("initial-exec")]] inline constinit thread_local worker_state worker;
+
+/// The helper reads the count.
+[[gnu::always_inline]] inline void count_inline_hit() {
+  __atomic_store_n(&worker.inline_cache_hits, worker.inline_cache_hits + 1, __ATOMIC_RELAXED);
+}
 
 }  // namespace tern::detail

@@ -1,0 +1,45 @@
+#include "src/comm/calls.hpp"
+
+namespace tern::comm {
+
+calls::calls(engine& engine) : engine_(engine) {
+  engine_.on(topic::reply, [this](int source, wire& body) { replies_.emplace_back(source, std::move(body)); });
+  engine_.on(topic::barrier, [this](int /*source*/, wire& body) { ++arrivals_.at(body.get<std::uint8_t>()); });
+}
+
+void calls::answer(topic about, answerer respond) {
+  engine_.on(about, [this, respond = std::move(respond)](int source, wire& request) {
+    wire reply = message(topic::reply);
+    respond(source, request, reply);
+    engine_.send(source, std::move(reply));
+  });
+}
+
+wire calls::call(int rank, wire request) {
+  replies_.clear();
+  engine_.send(rank, std::move(request));
+  engine_.wait_until([this] { return !replies_.empty(); });
+  return std::move(replies_.front().second);
+}
+
+std::vector<wire> calls::call_all(const wire& request) {
+  replies_.clear();
+  std::vector<wire> by_rank(engine_.rank_count());
+  for (int rank = 0; rank < engine_.rank_count(); ++rank) engine_.send(rank, request);
+  engine_.settle();  // this rank's own answer may take long
+  engine_.wait_until([&] { return replies_.size() == by_rank.size(); });
+  for (auto& [source, reply] : replies_) by_rank[source] = std::move(reply);
+  return by_rank;
+}
+
+/// By dissemination: in round k a rank tells the one 2^k above it, and hears from the one 2^k below.
+void calls::barrier() {
+  const int count = engine_.rank_count();
+  for (std::uint8_t round = 0; 1 << round < count; ++round) {
+    engine_.send((engine_.rank() + (1 << round)) % count, message(topic::barrier, round));
+    engine_.wait_until([&] { return arrivals_.at(round) > 0; });
+    --arrivals_.at(round);
+  }
+}
+
+}  // namespace tern::comm

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "src/comm/engine.hpp"
+
+namespace tern::comm {
+
+/// Requests that the worker waits for, and the barrier. Only the worker asks, and one request or round at a time.
+class calls {
+ public:
+  /// Runs as a handler, and appends the answer to `reply`.
+  using answerer = std::function<void(int source, wire& request, wire& reply)>;
+
+  explicit calls(engine& engine);
+
+  void answer(topic about, answerer respond);
+
+  wire call(int rank, wire request);
+  /// Asks every rank at once, this one too, and returns the replies in rank order.
+  std::vector<wire> call_all(const wire& request);
+  void barrier();
+
+ private:
+  engine& engine_;
+  std::vector<std::pair<int, wire>> replies_;
+  /// For each round of the barrier: arrivals that this rank has not yet used.
+  std::array<int, 32> arrivals_{};
+};
+
+}  // namespace tern::comm

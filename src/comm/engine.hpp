@@ -1,0 +1,126 @@
+#pragma once
+
+#include <array>
+#include <deque>
+#include <functional>
+#include <mutex>
+
+#include "src/comm/helper.hpp"
+#include "src/comm/node_post.hpp"
+#include "src/comm/topic.hpp"
+#include "src/comm/tracked_transport.hpp"
+
+namespace tern::comm {
+
+/// Delivers a rank's messages, on its worker or its helper, whichever holds the rank's one lock. That lock covers the
+/// transport, the cache, the heap and the scheduler. The worker holds it whenever it is not in user code.
+///
+/// Somebody always listens. A worker that holds the lock polls, or sleeps on the bell and the armed transport. When it
+/// unlocks, no message waits, the helper watches the bell, and one of these holds for the transport:
+///   - it is armed and watched;
+///   - it has no descriptor, and the helper's alarm is set for the next poll;
+///   - it is leased: the worker uses it so often that handing it over would cost more than the calls do. The helper
+///     ticks, and takes it back at the first tick that finds the worker slower.
+class engine final : public rma::waiter {
+ public:
+  /// Runs under the lock, on either thread. It may use the transport, and may not wait for a message.
+  using handler = std::function<void(int source, wire& body)>;
+
+  explicit engine(node& node);
+
+  /// Before `start`.
+  void on(topic about, handler handle) { handlers_.at(static_cast<std::size_t>(about)) = std::move(handle); }
+  /// `service` runs as a handler does, after the messages that have arrived, when it has been requested.
+  void on_service(std::function<void()> service) { service_ = std::move(service); }
+  void start();
+  /// Not under the lock.
+  void stop() { helper_.stop(); }
+
+  /// The worker's way in and out. Everything below needs the lock.
+  void lock() { mutex_.lock(); }
+  void unlock() noexcept {
+    if (service_due_ || post_.has_mail() || has_loose_ends() || (network_ && network_->used())) hand_over();
+    mutex_.unlock();
+  }
+
+  /// A job of one node has no transport until a window needs it.
+  void connect(std::unique_ptr<rma::transport> transport);
+  [[nodiscard]] tracked_transport* network() const { return network_.get(); }
+
+  /// Never blocks. Messages to one rank, which may be this one, arrive in order.
+  void send(int rank, wire body);
+  void request_service() { service_due_ = true; }
+  /// Replaces the last such request.
+  void request_service_at(instant when);
+
+  /// Handles messages until `done`, or until `deadline`. For the worker.
+  template <class Done>
+  void wait_until(Done done, instant deadline = never) {
+    deliver();
+    if (done()) return;
+    begin_wait();
+    while (!done() && wait_step(deadline)) {
+    }
+    own_.worker.store(presence::away);
+  }
+  /// Polls once, handles the messages that have arrived, and says whether anything happened.
+  bool poll();
+  /// Makes sure that the ranks of this node will notice what was sent, however long this one is now busy.
+  void settle() { post_.settle(); }
+
+  [[nodiscard]] bool on_helper() const { return on_helper_; }
+  [[nodiscard]] const node& place() const { return node_; }
+  [[nodiscard]] int rank() const { return node_.rank(); }
+  [[nodiscard]] int rank_count() const { return node_.rank_count(); }
+  [[nodiscard]] std::atomic<std::uint32_t>& attention() const { return own_.attention; }
+  [[nodiscard]] std::uint64_t bytes_sent() const { return bytes_sent_; }
+
+ private:
+  void pause(unsigned polls) override;
+
+  [[nodiscard]] bool has_loose_ends() const { return !to_self_.empty() || !post_.is_settled() || alarm_stale_; }
+  [[nodiscard]] bool is_polled() const { return network_ && network_fd_ < 0; }
+  bool deliver() noexcept;
+  bool dispatch(std::optional<rma::message> next);
+  void begin_wait();
+  bool wait_step(instant deadline);
+  void rest(instant now, instant deadline, bool for_mail);
+  void hand_over() noexcept;
+  bool hand_over_network();
+  bool keeps_lease();
+  void set_lease(bool leased);
+  void watch_network(bool watched);
+  void help(helper::causes woken) noexcept;
+
+  node& node_;
+  mailbox& own_;
+  node_post post_;
+  std::mutex mutex_;
+  std::array<handler, static_cast<std::size_t>(topic::count)> handlers_;
+  std::function<void()> service_;
+  std::deque<rma::bytes> to_self_;
+  std::unique_ptr<tracked_transport> network_;
+  std::uint64_t bytes_sent_ = 0;
+  const bool oversubscribed_;
+  bool on_helper_ = false;
+
+  bool service_due_ = false;
+  instant service_at_ = never;
+  instant alarm_at_ = never;
+  bool alarm_stale_ = false;  ///< Something may now be due before the alarm.
+
+  int network_fd_ = -1;
+  bool network_watched_ = false;
+  bool leased_ = false;
+  instant burst_start_;
+  unsigned burst_ = 0;
+  std::atomic<unsigned> leased_uses_ = 0;
+  unsigned uses_at_last_tick_ = 0;  ///< The helper's own.
+
+  instant quiet_since_;   ///< Of the current `wait_until`.
+  instant paused_since_;  ///< Of the current wait inside the transport.
+
+  helper helper_;
+};
+
+}  // namespace tern::comm

@@ -1,0 +1,103 @@
+#include "src/comm/node.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <fstream>
+#include <string>
+#include <tern/detail/wire.hpp>
+
+namespace tern::comm {
+namespace {
+
+/// Equal for processes that can open each other's descriptors.
+std::size_t host_key() {
+  utsname names{};
+  uname(&names);
+  std::string boot;
+  std::ifstream("/proc/sys/kernel/random/boot_id") >> boot;
+  struct stat pid_namespace {};
+  stat("/proc/self/ns/pid", &pid_namespace);
+  return std::hash<std::string>()(fmt::format("{} {} {} {}", names.nodename, boot, pid_namespace.st_ino, getuid()));
+}
+
+template <class T>
+std::vector<T> gather(const gather_function& all_gather, const T& mine) {
+  std::vector<T> all;
+  for (auto& bytes : all_gather(std::as_bytes(std::span(&mine, 1))))
+    all.push_back(detail::wire(std::move(bytes)).get<T>());
+  return all;
+}
+
+}  // namespace
+
+node::node(int rank, int ranks_per_node, const gather_function& all_gather) : rank_(rank) {
+  std::array<int, 2> pipe{};
+  os::check(pipe2(pipe.data(), O_CLOEXEC | O_NONBLOCK), "cannot create a pipe");
+  bell_ = os::descriptor(pipe[0]);
+  bell_rope_ = os::descriptor(pipe[1]);
+
+  struct introduction {
+    std::size_t host;
+    int pid;
+    int bell_fd;
+  };
+  const auto everyone = gather(all_gather, introduction{host_key(), getpid(), bell_.get()});
+  std::vector<int> host;
+  for (int other = 0; other < std::ssize(everyone); ++other) {
+    if (everyone[other].host == everyone[rank].host) host.push_back(other);
+  }
+  ranks_on_host_ = static_cast<int>(host.size());
+
+  const int size = ranks_per_node == 0 ? ranks_on_host_ : std::min(ranks_per_node, ranks_on_host_);
+  const int first = static_cast<int>(std::ranges::find(host, rank) - host.begin()) / size * size;
+  members_.assign(host.begin() + first, host.begin() + std::min(first + size, ranks_on_host_));
+  seat_of_.assign(everyone.size(), -1);
+  for (const int member : members_) {
+    seat_of_[member] = static_cast<int>(seats_.size());
+    seats_.push_back({everyone[member].pid, everyone[member].bell_fd, {}});
+  }
+
+  const int leader = members_.front();
+  const std::size_t board_size = os::page_size + members_.size() * sizeof(mailbox);
+  if (rank == leader) board_file_ = os::descriptor::memory_file(board_size);
+  const int board_fd = gather(all_gather, board_file_.get())[leader];
+  if (rank != leader) board_file_ = open(leader, board_fd);
+  board_ = os::mapping(board_file_, board_size);
+}
+
+int node::checked(int rank) const {
+  if (rank >= 0 && rank < rank_count()) return rank;
+  throw std::out_of_range(fmt::format("there is no rank {}: the ranks are 0 to {}", rank, rank_count() - 1));
+}
+
+mailbox& node::mailbox_of(int member) const {
+  return reinterpret_cast<mailbox*>(board_.data() + os::page_size)[seat_of_[member]];
+}
+
+std::atomic<std::uint64_t>& node::heap_bytes() const {
+  return *reinterpret_cast<std::atomic<std::uint64_t>*>(board_.data());
+}
+
+os::descriptor node::open(int member, int fd) const {
+  return os::descriptor::of_process(seats_[seat_of_[member]].pid, fd, O_RDWR | O_NONBLOCK);
+}
+
+void node::ring(int member) {
+  seat& target = seats_[seat_of_[member]];
+  if (target.bell.get() < 0) target.bell = open(member, target.bell_fd);
+  const char stroke = 0;
+  [[maybe_unused]] const auto written = ::write(target.bell.get(), &stroke, 1);  // a full pipe is ringing already
+}
+
+void node::silence_bell() const {
+  std::array<char, 256> strokes{};
+  while (::read(bell_.get(), strokes.data(), strokes.size()) == std::ssize(strokes)) {
+  }
+}
+
+}  // namespace tern::comm

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "rma/os.hpp"
+#include "rma/transport.hpp"
+#include "src/comm/mailbox.hpp"
+
+namespace tern::comm {
+
+/// Collective: every rank's bytes, in rank order.
+using gather_function = std::function<std::vector<rma::bytes>(std::span<const std::byte>)>;
+
+/// Which ranks share memory with this one, and the memory that they share: a mailbox and a bell for each.
+class node {
+ public:
+  /// Collective. The ranks of a host form nodes of `ranks_per_node`, in rank order; 0 means one node a host.
+  node(int rank, int ranks_per_node, const gather_function& all_gather);
+
+  [[nodiscard]] int rank() const { return rank_; }
+  [[nodiscard]] int rank_count() const { return static_cast<int>(seat_of_.size()); }
+  /// Returns a rank that the user named, or throws `std::out_of_range`.
+  [[nodiscard]] int checked(int rank) const;
+  /// The ranks of this node, this one included.
+  [[nodiscard]] const std::vector<int>& members() const { return members_; }
+  [[nodiscard]] bool contains(int rank) const { return seat_of_[rank] >= 0; }
+  [[nodiscard]] bool is_whole_job() const { return members_.size() == seat_of_.size(); }
+  [[nodiscard]] int ranks_on_host() const { return ranks_on_host_; }
+
+  [[nodiscard]] mailbox& mailbox_of(int member) const;
+  /// Bytes of global heap in use on this node.
+  [[nodiscard]] std::atomic<std::uint64_t>& heap_bytes() const;
+  /// Opens one of a member's descriptors.
+  [[nodiscard]] os::descriptor open(int member, int fd) const;
+
+  /// Readable from when a member rings it until `silence_bell`.
+  [[nodiscard]] int bell() const { return bell_.get(); }
+  void ring(int member);
+  void silence_bell() const;
+
+ private:
+  struct seat {
+    int pid;
+    int bell_fd;
+    os::descriptor bell;
+  };
+
+  int rank_;
+  int ranks_on_host_ = 0;
+  std::vector<int> members_;
+  std::vector<int> seat_of_;
+  std::vector<seat> seats_;
+  os::descriptor bell_;
+  os::descriptor bell_rope_;
+  os::descriptor board_file_;
+  os::mapping board_;
+};
+
+}  // namespace tern::comm

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+
+#include "src/comm/clock.hpp"
+#include "src/comm/node.hpp"
+
+namespace tern::comm {
+
+/// Ordered messages of any size between the ranks of one node.
+///
+/// No message is overlooked. Its sender raises `attention::mail` and then reads the owner's presence; the owner stores
+/// its presence and then reads its attention. So a polling owner sees the mail, and any other is rung, unless it has
+/// collected the message first. Waiting a moment for that spares a forking worker's helper the wake-up.
+class node_post {
+ public:
+  explicit node_post(node& node) : node_(node), own_(node.mailbox_of(node.rank())) {}
+
+  /// Never blocks: what does not fit waits for `advance`.
+  void send(int member, rma::bytes payload);
+  [[nodiscard]] bool has_mail() const { return (own_.attention.load() & attention::mail) != 0; }
+  /// Call until it gives nothing.
+  std::optional<rma::message> receive();
+
+  /// Posts what waits, and rings the owners that had their moment.
+  void advance();
+  /// Waits out that moment for all, so that the caller may go away.
+  void settle();
+  [[nodiscard]] bool has_backlog() const { return !backlog_.empty(); }
+  [[nodiscard]] bool is_settled() const { return unanswered_.empty(); }
+
+ private:
+  struct parcel {
+    rma::bytes payload;
+    std::size_t posted;
+  };
+  struct knock {
+    int member;
+    std::uint64_t tail;
+    instant ring_at;
+  };
+
+  bool post(int member, parcel& item);
+
+  node& node_;
+  mailbox& own_;
+  std::map<int, std::deque<parcel>> backlog_;
+  std::map<int, rma::bytes> partial_;
+  std::vector<knock> unanswered_;
+};
+
+}  // namespace tern::comm

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <tern/detail/wire.hpp>
+
+namespace tern::comm {
+
+using detail::wire;
+
+/// The first byte of every message.
+enum class topic : std::uint8_t {
+  // comm
+  reply,
+  barrier,
+  // sched
+  ask,
+  deny,
+  park,
+  withdraw,
+  task,
+  completion,
+  await,
+  outcome,
+  thread,
+  stack_free,
+  refusal,
+  end_of_run,
+  // heap
+  describe_segment,
+  reserve_part,
+  publish_array,
+  free_array,
+  free_number,
+  free_objects,
+  collect_garbage,
+  freeze,
+  thaw,
+  // runtime
+  fetch_replica,
+  drop_replica,
+  statistics,
+  count
+};
+
+template <class... T>
+wire message(topic about, const T&... fields) {
+  constexpr std::size_t typical_size = 128;
+  std::vector<std::byte> bytes;
+  bytes.reserve(typical_size);
+  wire out(std::move(bytes));
+  out.put(about, fields...);
+  return out;
+}
+
+}  // namespace tern::comm

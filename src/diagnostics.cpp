@@ -1,0 +1,26 @@
+#include "src/diagnostics.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+
+namespace tern {
+
+void warn(std::string_view message) { std::fputs(fmt::format("tern: {}\n", message).c_str(), stderr); }
+
+void fatal(std::string_view message) {
+  warn(message);
+  std::_Exit(EXIT_FAILURE);
+}
+
+std::string size_text(std::size_t bytes) {
+  constexpr std::array units{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+  auto value = static_cast<double>(bytes);
+  std::size_t unit = 0;
+  for (; value >= 1024; value /= 1024) ++unit;
+  return fmt::format("{:.4g}{}", value, units.at(unit));
+}
+
+}  // namespace tern

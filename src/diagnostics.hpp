@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace tern {
+
+/// One line on standard error, in one write.
+void warn(std::string_view message);
+/// For a failure that no caller could handle: says why and ends the process, and with it the job.
+[[noreturn]] void fatal(std::string_view message);
+
+std::string size_text(std::size_t bytes);
+
+}  // namespace tern

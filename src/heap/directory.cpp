@@ -1,0 +1,88 @@
+#include "src/heap/directory.hpp"
+
+#include <fmt/core.h>
+#include <sys/mman.h>
+
+namespace tern::detail {
+namespace {
+
+/// Before the first runtime, the only global pointer is null.
+region null_region;
+
+}  // namespace
+
+region* regions = &null_region;
+
+void throw_out_of_range(const char* what, std::size_t wanted, std::size_t size) {
+  throw std::out_of_range(fmt::format("{} {} is out of range for a global span of {} elements", what, wanted, size));
+}
+
+}  // namespace tern::detail
+
+namespace tern::heap {
+namespace {
+
+/// Outlives the runtimes, so that a pointer that does too finds an empty entry and gets an error.
+std::span<std::byte> region_table() {
+  static const os::mapping table(region_count * sizeof(detail::region));
+  return table.bytes();
+}
+
+}  // namespace
+
+std::size_t layout::share_of(int rank, int rank_count) const {
+  const std::size_t blocks = size / block_size;
+  const std::size_t next_owner = blocks % rank_count;
+  const auto me = static_cast<std::size_t>(rank);
+  return blocks / rank_count * block_size + (me < next_owner ? block_size : me == next_owner ? size % block_size : 0);
+}
+
+directory::directory(const comm::node& node, segments& segments)
+    : node_(node), segments_(segments), table_(region_table()) {
+  madvise(table_.data(), table_.size(), MADV_NOHUGEPAGE);
+  detail::regions = reinterpret_cast<detail::region*>(table_.data());
+}
+
+directory::~directory() { madvise(table_.data(), table_.size(), MADV_DONTNEED); }
+
+void directory::enter(region_id id, layout where) {
+  const layout& kept = layouts_[id] = std::move(where);
+  detail::region& entry = detail::regions[id];
+  entry.layout = &kept;
+  // The inline path gets this rank's first block.
+  const std::size_t own_start = kept.parts.size() == 1 ? 0 : node_.rank() * kept.block_size;
+  if (own_start >= kept.size) return;
+  const run own = run_around(kept, address_of(id, own_start));
+  if (own.local() != nullptr) entry.home = {own.begin, own.size, own.local()};
+}
+
+void directory::remove_array(region_id id) {
+  detail::regions[id].home = {};
+  detail::regions[id].layout = nullptr;
+  layouts_.erase(id);
+}
+
+const layout& directory::checked_layout(address at, std::size_t bytes) {
+  if (known_layout(at) == nullptr) {
+    if (is_array(at)) throw std::out_of_range("a global array was used after it was freed");
+    const segment& home = segments_.find(region_of(at));
+    enter(home.id, {home.size, home.size, {{&home, 0}}});
+  }
+  const layout& where = *known_layout(at);
+  if (offset_of(at) > where.size || bytes > where.size - offset_of(at)) {
+    throw std::out_of_range(fmt::format("an access of {} bytes at byte {} goes past the end of a global {} of {} bytes",
+                                        bytes, offset_of(at), is_array(at) ? "array" : "heap segment", where.size));
+  }
+  return where;
+}
+
+run directory::run_around(const layout& where, address at) {
+  if (where.parts.size() == 1) return {at - offset_of(at), where.size, where.parts[0].home, where.parts[0].offset};
+  const std::size_t block = offset_of(at) / where.block_size;
+  const std::size_t start = block * where.block_size;
+  const layout::part& part = where.parts[block % where.parts.size()];
+  return {address_of(region_of(at), start), std::min(where.block_size, where.size - start), part.home,
+          part.offset + block / where.parts.size() * where.block_size};
+}
+
+}  // namespace tern::heap

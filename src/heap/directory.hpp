@@ -1,0 +1,92 @@
+#pragma once
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "cache/block_cache.hpp"
+#include "src/heap/segments.hpp"
+
+namespace tern::heap {
+
+/// Where a region's bytes are. Block b, of `block_size` bytes, is home to rank b % ranks and lies in that rank's part.
+/// A segment is one block in one part. So is the storage of any array in a job of one node, whatever its blocks say.
+struct layout {
+  struct part {
+    const segment* home = nullptr;
+    std::size_t offset = 0;
+  };
+
+  std::size_t size = 0;
+  std::size_t block_size = 0;
+  std::vector<part> parts;
+
+  /// How many of the bytes are home to `rank`.
+  [[nodiscard]] std::size_t share_of(int rank, int rank_count) const;
+};
+
+/// Consecutive global bytes that are consecutive in one segment.
+struct run {
+  address begin;
+  std::size_t size;
+  const segment* home;
+  std::size_t offset;
+
+  [[nodiscard]] std::byte* local() const { return home->local == nullptr ? nullptr : home->local + offset; }
+  [[nodiscard]] cache::extent remote() const { return {home->remote, offset, size}; }
+  /// What this run holds of `bytes` from `at`, which it contains.
+  [[nodiscard]] run from(address at, std::size_t bytes) const {
+    return {at, std::min(bytes, size - (at - begin)), home, offset + (at - begin)};
+  }
+};
+
+/// Translates global addresses, and keeps the table that the inline paths read. The worker reads that table without
+/// the lock: it alone enters segments, and an array is entered on every rank before any has a pointer to it.
+class directory {
+ public:
+  directory(const comm::node& node, segments& segments);
+  directory(const directory&) = delete;
+  directory& operator=(const directory&) = delete;
+  ~directory();
+
+  void enter(region_id id, layout where);
+  void remove_array(region_id id);
+
+  /// Null if the region is not in the table. Needs no lock.
+  [[nodiscard]] static const layout* known_layout(address at) {
+    return static_cast<const layout*>(detail::region_of(at).layout);
+  }
+  /// For the worker. Throws `std::out_of_range` unless the bytes lie in one region.
+  const layout& checked_layout(address at, std::size_t bytes);
+  /// The longest run around `at`.
+  [[nodiscard]] static run run_around(const layout& where, address at);
+
+  /// Calls `visit(run, bytes before it)` for the runs that make up the range.
+  template <class Visit>
+  void for_each_run(address at, std::size_t bytes, Visit visit) {
+    if (bytes != 0) for_each_run(checked_layout(at, bytes), at, bytes, visit);
+  }
+  template <class Visit>
+  static void for_each_run(const layout& where, address at, std::size_t bytes, Visit visit) {
+    for (std::size_t done = 0; done < bytes;) {
+      const run part = run_around(where, at + done).from(at + done, bytes - done);
+      visit(part, done);
+      done += part.size;
+    }
+  }
+
+  /// Lets a handler on another rank, which may not ask, reach the segment that holds `at`.
+  void describe_segment(address at, wire& out) const { segments_.describe(region_of(at), out); }
+  const segment& learn_segment(wire& in) { return segments_.learn(in); }
+
+  [[nodiscard]] bool is_in_table(std::uintptr_t pointer) const {
+    return pointer - reinterpret_cast<std::uintptr_t>(table_.data()) < table_.size();
+  }
+
+ private:
+  const comm::node& node_;
+  segments& segments_;
+  std::span<std::byte> table_;
+  std::unordered_map<region_id, layout> layouts_;
+};
+
+}  // namespace tern::heap

@@ -1,0 +1,199 @@
+#include "src/heap/global_memory.hpp"
+
+#include <cstdlib>
+#include <cstring>
+
+namespace tern::heap {
+namespace {
+
+using comm::message;
+using comm::topic;
+using detail::backing;
+
+struct free_deleter {
+  void operator()(std::byte* memory) const { std::free(memory); }
+};
+using copy_buffer = std::unique_ptr<std::byte, free_deleter>;
+
+/// The one run that holds all the bytes, if the region is known and there is one.
+std::optional<run> whole_run(address at, std::size_t bytes) {
+  const layout* where = directory::known_layout(at);
+  if (where == nullptr || offset_of(at) >= where->size) return std::nullopt;
+  const run around = directory::run_around(*where, at);
+  return around.from(at, bytes).size == bytes ? std::optional(around) : std::nullopt;
+}
+
+}  // namespace
+
+global_memory::global_memory(comm::engine& engine, comm::calls& calls, directory& directory, std::size_t cache_size,
+                             cache::policy policy)
+    : engine_(engine), calls_(calls), directory_(directory) {
+  if (!engine.place().is_whole_job()) cache_.emplace(*engine.network(), cache_size, policy);
+  calls_.answer(topic::freeze, [this](int /*source*/, wire& request, wire& /*reply*/) {
+    const auto id = request.get<std::uint64_t>();
+    const auto [at, bytes] = frozen_[id] = request.get<std::pair<address, std::size_t>>();
+    frozen_count_ = frozen_.size();
+    const auto keep = [&](const run& part, std::size_t /*before*/) {
+      if (part.local() == nullptr) cache_->freeze(id, part.remote());
+    };
+    if (is_array(at)) return directory::for_each_run(*directory::known_layout(at), at, bytes, keep);
+    keep({at, bytes, &directory_.learn_segment(request), offset_of(at)}, 0);
+  });
+  calls_.answer(topic::thaw, [this](int /*source*/, wire& request, wire& /*reply*/) {
+    const auto id = request.get<std::uint64_t>();
+    if (frozen_.erase(id) != 0 && cache_) cache_->thaw(id);
+    frozen_count_ = frozen_.size();
+  });
+}
+
+cache::block_cache& global_memory::cache() {
+  forget_recent();
+  return cache_.value();
+}
+
+void global_memory::forget_recent() {
+  for (const region_id id : with_recent_) detail::regions[id].recent = {};
+  with_recent_.clear();
+}
+
+std::byte* global_memory::try_local(address at, std::size_t bytes) {
+  const auto around = whole_run(at, bytes);
+  return around ? around->from(at, bytes).local() : nullptr;
+}
+
+bool global_memory::try_load(address from, void* to, std::size_t bytes) {
+  const auto around = whole_run(from, bytes);
+  if (!around) return false;
+  const run wanted = around->from(from, bytes);
+  if (wanted.local() != nullptr) {
+    std::memcpy(to, wanted.local(), bytes);
+    return true;
+  }
+  const cache::resident found = cache_->peek(wanted.remote());
+  if (found.data.empty()) return false;
+  std::memcpy(to, &found.data[wanted.offset - found.offset], bytes);
+  detail::count_inline_hit();
+
+  const std::size_t first = std::max(found.offset, around->offset);
+  const run readable = around->from(around->begin + (first - around->offset), found.offset + found.data.size() - first);
+  detail::reach& recent = detail::regions[region_of(from)].recent;
+  if (recent.size == 0) with_recent_.push_back(region_of(from));
+  recent = {readable.begin, readable.size, const_cast<std::byte*>(&found.data[first - found.offset])};
+  return true;
+}
+
+void global_memory::start_read(address from, std::byte* to, std::size_t bytes) {
+  directory_.for_each_run(from, bytes, [&](const run& part, std::size_t before) {
+    if (part.local() == nullptr) return cache().read(part.remote(), to + before);
+    std::memcpy(to + before, part.local(), part.size);
+  });
+}
+
+void global_memory::complete() {
+  if (cache_) cache().complete();
+}
+
+void global_memory::load(address from, std::byte* to, std::size_t bytes) {
+  start_read(from, to, bytes);
+  complete();
+}
+
+void global_memory::store(const std::byte* from, address to, std::size_t bytes) {
+  directory_.for_each_run(to, bytes, [&](const run& part, std::size_t before) {
+    if (part.local() == nullptr) return cache().write(from + before, part.remote());
+    std::memcpy(part.local(), from + before, part.size);
+  });
+}
+
+detail::loan global_memory::open_view(address at, std::size_t bytes, std::size_t alignment, access mode) {
+  const run first = directory::run_around(directory_.checked_layout(at, bytes), at).from(at, bytes);
+  if (first.size == bytes) {
+    if (first.local() != nullptr) return {first.local(), backing::home};
+    if (std::byte* lent = cache().borrow(first.remote(), mode)) return {lent, backing::cache};
+  }
+  copy_buffer copy(static_cast<std::byte*>(std::aligned_alloc(alignment, bytes)));
+  if (!copy) throw std::bad_alloc();
+  if (mode != access::write) start_read(at, copy.get(), bytes);
+  return {copy.release(), backing::copy};
+}
+
+void global_memory::close_view(address at, std::size_t bytes, access mode, detail::loan view, bool written) {
+  if (!written) complete();  // its fetch may still be in flight
+  if (view.kind == backing::cache) {
+    return directory_.for_each_run(
+        at, bytes, [&](const run& part, std::size_t /*before*/) { cache().give_back(part.remote(), mode, written); });
+  }
+  const copy_buffer copy(view.data);
+  if (written && mode != access::read) store(copy.get(), at, bytes);
+}
+
+void global_memory::get_nb(address from, std::span<std::byte> to) {
+  directory_.for_each_run(from, to.size(), [&](const run& part, std::size_t before) {
+    if (part.local() == nullptr) return cache().get_nb(part.remote(), &to[before]);
+    std::memmove(&to[before], part.local(), part.size);
+  });
+}
+
+void global_memory::put_nb(std::span<const std::byte> from, address to) {
+  directory_.for_each_run(to, from.size(), [&](const run& part, std::size_t before) {
+    if (part.local() == nullptr) return cache().put_nb(&from[before], part.remote());
+    std::memmove(part.local(), &from[before], part.size);
+  });
+}
+
+void global_memory::flush() {
+  if (cache_) cache().flush();
+}
+
+void global_memory::prefetch(address at, std::size_t bytes) {
+  directory_.for_each_run(at, bytes, [this](const run& part, std::size_t /*before*/) {
+    if (part.local() == nullptr) cache().prefetch(part.remote());
+  });
+}
+
+std::uint64_t global_memory::freeze(address at, std::size_t bytes) {
+  if (bytes == 0) return 0;
+  directory_.checked_layout(at, bytes);
+  release();
+  const std::uint64_t id = ++freezes_ * engine_.rank_count() + engine_.rank();
+  wire request = message(topic::freeze, id, std::pair(at, bytes));
+  if (!is_array(at)) directory_.describe_segment(at, request);
+  calls_.call_all(request);
+  return id;
+}
+
+void global_memory::thaw(std::uint64_t id) {
+  if (frozen_.contains(id)) calls_.call_all(message(topic::thaw, id));
+}
+
+void global_memory::forget(address at, std::size_t bytes) {
+  std::vector<std::uint64_t> overlapping;
+  for (const auto& [id, range] : frozen_) {
+    if (range.first < at + bytes && at < range.first + range.second) overlapping.push_back(id);
+  }
+  for (const std::uint64_t id : overlapping) thaw(id);
+
+  const layout& where = directory_.checked_layout(at, bytes);
+  const auto discard = [this](const run& part, std::size_t /*before*/) {
+    if (part.local() == nullptr) cache().discard(part.remote());
+  };
+  if (where.parts.size() == 1) return directory::for_each_run(where, at, bytes, discard);
+  for (int rank = 0; rank < engine_.rank_count(); ++rank) {
+    const layout::part& part = where.parts[rank];
+    if (part.home != nullptr) discard({at, where.share_of(rank, engine_.rank_count()), part.home, part.offset}, 0);
+  }
+}
+
+void global_memory::release() {
+  if (cache_) cache_->release();
+}
+
+void global_memory::acquire() {
+  if (cache_) cache().acquire();
+}
+
+bool global_memory::is_in_cache(std::uintptr_t pointer) const {
+  return cache_ && pointer - reinterpret_cast<std::uintptr_t>(cache_->memory().data()) <= cache_->memory().size();
+}
+
+}  // namespace tern::heap

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <tern/checkout.hpp>
+
+#include "src/heap/directory.hpp"
+
+namespace tern::heap {
+
+/// Reads and writes global memory: in place on this node, and through the cache elsewhere. For the worker, under the
+/// rank's lock, unless said otherwise.
+class global_memory {
+ public:
+  global_memory(comm::engine& engine, comm::calls& calls, directory& directory, std::size_t cache_size,
+                cache::policy policy);
+
+  /// Without the lock: succeeds if the bytes are on this node or in the cache, and lets the inline path find their
+  /// neighbours.
+  bool try_load(address from, void* to, std::size_t bytes);
+  /// Without the lock: the bytes' address, if they are consecutive on this node.
+  [[nodiscard]] static std::byte* try_local(address at, std::size_t bytes);
+
+  void load(address from, std::byte* to, std::size_t bytes);
+  void store(const std::byte* from, address to, std::size_t bytes);
+
+  detail::loan open_view(address at, std::size_t bytes, std::size_t alignment, access mode);
+  void complete();
+  void close_view(address at, std::size_t bytes, access mode, detail::loan view, bool written);
+
+  void get_nb(address from, std::span<std::byte> to);
+  void put_nb(std::span<const std::byte> from, address to);
+  void flush();
+  void prefetch(address at, std::size_t bytes);
+
+  /// Both tell every rank, and wait.
+  std::uint64_t freeze(address at, std::size_t bytes);
+  void thaw(std::uint64_t id);
+  /// Without the lock.
+  [[nodiscard]] bool has_frozen_ranges() const { return frozen_count_.load(std::memory_order_relaxed) != 0; }
+  /// For memory that is being freed, or was just allocated: thaws it, and drops what the cache has of it.
+  void forget(address at, std::size_t bytes);
+
+  /// On either thread.
+  void release();
+  void acquire();
+
+  /// On either thread.
+  [[nodiscard]] cache::counters counts() const { return cache_ ? cache_->counts() : cache::counters(); }
+  [[nodiscard]] bool is_in_cache(std::uintptr_t pointer) const;
+
+ private:
+  /// Every use of the cache but a peek ends the runs that the inline path remembers.
+  cache::block_cache& cache();
+  void forget_recent();
+  void start_read(address from, std::byte* to, std::size_t bytes);
+
+  comm::engine& engine_;
+  comm::calls& calls_;
+  directory& directory_;
+  /// A job of one node has none.
+  std::optional<cache::block_cache> cache_;
+  std::vector<region_id> with_recent_;
+  std::map<std::uint64_t, std::pair<address, std::size_t>> frozen_;
+  std::atomic<std::size_t> frozen_count_ = 0;
+  std::uint64_t freezes_ = 0;
+};
+
+}  // namespace tern::heap

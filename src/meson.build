@@ -1,0 +1,57 @@
+boost_context = dependency('boost', modules: ['context'], include_type: 'system')
+
+core_library = static_library('tern_core',
+  'comm/calls.cpp',
+  'comm/engine.cpp',
+  'comm/helper.cpp',
+  'comm/mailbox.cpp',
+  'comm/node.cpp',
+  'comm/node_post.cpp',
+  'comm/wire.cpp',
+  'diagnostics.cpp',
+  'heap/allocator.cpp',
+  'heap/arrays.cpp',
+  'heap/directory.cpp',
+  'heap/extents.cpp',
+  'heap/global_memory.cpp',
+  'heap/home.cpp',
+  'heap/segments.cpp',
+  'heap/small_objects.cpp',
+  'runtime/instance.cpp',
+  'runtime/memory_calls.cpp',
+  'runtime/replicas.cpp',
+  'runtime/runtime.cpp',
+  'runtime/settings.cpp',
+  'runtime/window.cpp',
+  'sched/entry_points.cpp',
+  'sched/exceptions.cpp',
+  'sched/fork_index.cpp',
+  'sched/join_table.cpp',
+  'sched/joins.cpp',
+  'sched/migration.cpp',
+  'sched/modules.cpp',
+  'sched/overflow.cpp',
+  'sched/refusals.cpp',
+  'sched/scan.cpp',
+  'sched/scheduler.cpp',
+  'sched/stacks.cpp',
+  'sched/thief.cpp',
+  'sched/victim.cpp',
+  include_directories: internal_includes,
+  dependencies: [boost_context, fmt, mpi, threads])
+# For tests of the layers.
+core = declare_dependency(link_with: core_library, dependencies: [boost_context, cache, threads])
+
+# A lazily bound call leaves the registers of the moment on its thread's stack, and they would pin the thread.
+bind_now = '-Wl,-z,now'
+# The guard below a stack catches a frame of any size only if large frames touch each page in turn.
+user_flags = ['-fstack-clash-protection']
+
+libtern = shared_library('tern', 'runtime/restart.cpp',
+  version: meson.project_version(),
+  link_whole: [core_library, cache_library, rma_library],
+  link_args: [bind_now, '-Wl,-z,initfirst', '-Wl,-Bsymbolic-functions'],
+  dependencies: [boost_context, fmt, mpi, threads, ucx],
+  install: true)
+tern_dep = declare_dependency(link_with: libtern, include_directories: public_includes, compile_args: user_flags,
+  link_args: bind_now)

@@ -1,0 +1,125 @@
+#include "src/runtime/instance.hpp"
+
+#include <fmt/core.h>
+
+namespace tern {
+namespace {
+
+using detail::wire;
+
+/// Leaves a tenth of the memory to everything else.
+std::size_t default_heap_size(const comm::node& node) { return usable_memory() / 10 * 9 / node.ranks_on_host(); }
+
+void add(statistics& sum, const statistics& more) {
+  for (const auto field :
+       {&statistics::steals, &statistics::migrations, &statistics::refusals, &statistics::cache_hits,
+        &statistics::cache_misses, &statistics::bytes_read, &statistics::bytes_written, &statistics::bytes_sent}) {
+    sum.*field += more.*field;
+  }
+}
+
+}  // namespace
+
+instance::instance(const rma::communicator& ranks, settings chosen)
+    : ranks_(ranks),
+      settings_(std::move(chosen)),
+      node_(ranks.rank(), settings_.ranks_per_node, gather()),
+      engine(node_),
+      calls(connected_engine()),
+      segments(engine, calls),
+      directory(node_, segments),
+      memory(engine, calls, directory, settings_.cache_size, settings_.cache_policy),
+      allocator(engine, calls, segments, directory, memory, settings_.heap_size.value_or(default_heap_size(node_))),
+      replicas(engine, calls),
+      scheduler(engine, {settings_.stack_size, settings_.stress_seed},
+                {[this] { release(); }, [this] { acquire(); },
+                 [this](std::uintptr_t word) {
+                   return directory.is_in_table(word) || memory.is_in_cache(word) || segments.is_mapped_here(word);
+                 }},
+                gather()),
+      overflow_(settings_.stack_size) {
+  calls.answer(comm::topic::statistics, [this](int /*source*/, wire& /*request*/, wire& reply) {
+    const sched::counters& threads = scheduler.counts();
+    const comm::tracked_transport* transport = engine.network();
+    reply.put(statistics{threads.steals, threads.migrations, threads.refusals,
+                         memory.counts().hits + __atomic_load_n(&worker_.inline_cache_hits, __ATOMIC_RELAXED),
+                         memory.counts().misses, transport != nullptr ? transport->bytes_read() : 0,
+                         transport != nullptr ? transport->bytes_written() : 0, engine.bytes_sent()});
+  });
+  detail::worker.inline_cache_hits = 0;
+  own_ = this;
+  exists_ = true;
+  const std::lock_guard hold(engine);
+  engine.start();
+}
+
+instance::~instance() {
+  {
+    const std::lock_guard hold(engine);
+    memory.flush();
+    // After this barrier nobody asks this rank anything. It may still owe the others messages of that barrier,
+    // so it goes on serving until MPI says that all are through.
+    barrier();
+    scheduler.summarise_refusals();
+  }
+  engine.stop();
+  ranks_.barrier([this] { engine.poll(); });
+  own_ = nullptr;
+  exists_ = false;
+}
+
+comm::gather_function instance::gather() const {
+  return [this](std::span<const std::byte> mine) { return ranks_.all_gather(mine); };
+}
+
+comm::engine& instance::connected_engine() {
+  if (!node_.is_whole_job()) network();
+  return engine;
+}
+
+comm::tracked_transport& instance::network() {
+  if (engine.network() == nullptr)
+    engine.connect(rma::open(settings_.backend.value_or(rma::backend::ucx), ranks_.get(), engine));
+  return *engine.network();
+}
+
+void instance::release() {
+  memory.release();
+  allocator.release();
+}
+
+void instance::acquire() {
+  memory.acquire();
+  allocator.acquire();
+  replicas.sweep();
+}
+
+void instance::require_outside_run(std::string_view what) const {
+  if (in_run_)
+    throw std::logic_error(fmt::format("{} is collective: call it from main on every rank, not from a task", what));
+}
+
+void instance::barrier() {
+  release();
+  calls.barrier();
+  acquire();
+}
+
+sched::outcome instance::run(void (*root)(void*), void* argument) {
+  barrier();
+  in_run_ = true;
+  sched::outcome result = scheduler.run(root, argument);
+  in_run_ = false;
+  acquire();
+  return result;
+}
+
+statistics instance::stats_of(std::optional<int> rank) {
+  const wire request = comm::message(comm::topic::statistics);
+  if (rank) return calls.call(node_.checked(*rank), request).get<statistics>();
+  statistics sum;
+  for (wire& reply : calls.call_all(request)) add(sum, reply.get<statistics>());
+  return sum;
+}
+
+}  // namespace tern

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <memory>
+#include <tern/stats.hpp>
+
+#include "rma/mpi_support.hpp"
+#include "src/heap/allocator.hpp"
+#include "src/runtime/replicas.hpp"
+#include "src/runtime/settings.hpp"
+#include "src/sched/overflow.hpp"
+#include "src/sched/scheduler.hpp"
+
+namespace tern {
+
+/// One rank's layers, joined. Making and destroying it are collective. The members need the rank's lock, which
+/// `sched::enter` takes, unless they say otherwise.
+class instance {
+ public:
+  instance(const rma::communicator& ranks, settings chosen);
+  instance(const instance&) = delete;
+  instance& operator=(const instance&) = delete;
+  ~instance();
+
+  /// The calling worker's. Throws `std::logic_error` on any other thread.
+  static instance& own() {
+    if (own_ == nullptr) [[unlikely]] {
+      sched::own_scheduler();
+    }
+    return *own_;
+  }
+  /// Null on any other thread, and once the runtime has stopped.
+  static instance* find() { return own_; }
+  /// On any thread.
+  static bool exists() { return exists_; }
+
+  /// Collective, through MPI.
+  std::vector<rma::bytes> all_gather(std::span<const std::byte> mine) {
+    return ranks_.all_gather(mine, [this] { engine.poll(); });
+  }
+  /// Collective if the job has not needed a transport yet.
+  comm::tracked_transport& network();
+  /// Throws `std::logic_error`, naming `what`, inside `run`.
+  void require_outside_run(std::string_view what) const;
+  void barrier();
+  sched::outcome run(void (*root)(void*), void* argument);
+  statistics stats_of(std::optional<int> rank);
+
+ private:
+  [[gnu::tls_model("initial-exec")]] static inline thread_local instance* own_ = nullptr;
+  static inline std::atomic<bool> exists_ = false;
+
+  comm::engine& connected_engine();
+  void release();
+  void acquire();
+  [[nodiscard]] comm::gather_function gather() const;
+
+  const rma::communicator& ranks_;
+  settings settings_;
+  bool in_run_ = false;
+  const detail::worker_state& worker_ = detail::worker;
+  comm::node node_;
+
+ public:
+  comm::engine engine;
+  comm::calls calls;
+  heap::segments segments;
+  heap::directory directory;
+  heap::global_memory memory;
+  heap::allocator allocator;
+  tern::replicas replicas;
+  sched::scheduler scheduler;
+
+ private:
+  sched::overflow_watch overflow_;
+};
+
+/// Runs `function` on this rank's instance under the lock, and returns its result.
+template <class Function>
+auto with_instance(Function function) {
+  using result = std::invoke_result_t<Function&, instance&>;
+  if constexpr (std::is_void_v<result>) {
+    sched::enter([&] { function(instance::own()); });
+  } else {
+    result value{};
+    sched::enter([&] { value = function(instance::own()); });
+    return value;
+  }
+}
+
+}  // namespace tern

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cache/block_cache.hpp"
+#include "rma/open.hpp"
+
+namespace tern {
+
+struct settings {
+  /// Empty for `auto`.
+  std::optional<rma::backend> backend;
+  /// 0 for all the ranks of a host.
+  int ranks_per_node = 0;
+  cache::policy cache_policy = cache::policy::write_back;
+  std::size_t cache_size = std::size_t{128} << 20;
+  /// Empty for the rank's share of the host's memory.
+  std::optional<std::size_t> heap_size;
+  std::size_t stack_size = std::size_t{64} << 20;
+  std::optional<std::uint64_t> stress_seed;
+
+  /// The `TERN_` variables that mean nothing, each as a sentence.
+  std::vector<std::string> warnings;
+
+  /// From `NAME=value` strings up to a null. An empty value counts as unset.
+  /// Throws `std::invalid_argument`, with the variable's name and what it takes.
+  static settings parse(const char* const* environment);
+  /// The settings that have to be the same on all ranks.
+  [[nodiscard]] std::string common_part() const;
+};
+
+/// The memory that the processes of this host, or of its container, may use.
+std::size_t usable_memory();
+
+}  // namespace tern

@@ -1,0 +1,94 @@
+#include <fmt/core.h>
+
+#include <tern/window.hpp>
+
+#include "src/diagnostics.hpp"
+#include "src/runtime/instance.hpp"
+
+namespace tern {
+
+struct window::state {
+  /// Checks the range, which the transport does not.
+  const rma::segment& segment_for(instance& self, int rank, std::size_t offset, std::size_t bytes) {
+    const std::size_t size = sizes[self.scheduler.checked_rank(rank)];
+    if (offset <= size && bytes <= size - offset) return shared->at(rank);
+    throw std::out_of_range(fmt::format("{} bytes at offset {} go past the end of rank {}'s window of {} bytes", bytes,
+                                        offset, rank, size));
+  }
+
+  os::mapping memory;
+  std::size_t own_size = 0;
+  std::vector<std::size_t> sizes;
+  std::unique_ptr<rma::window> shared;
+};
+
+// A barrier comes before each collective step of the transport, in which this rank answers no request.
+
+window::window(std::size_t size) : state_(std::make_unique<state>()) {
+  with_instance([&](instance& self) {
+    self.require_outside_run("making a tern::window");
+    state_->memory = os::mapping(size);
+    state_->own_size = size;
+    self.barrier();
+    state_->shared = self.network().create_window(state_->memory.bytes());
+    for (auto& bytes : self.all_gather(std::as_bytes(std::span(&size, 1)))) {
+      state_->sizes.push_back(detail::wire(std::move(bytes)).get<std::size_t>());
+    }
+  });
+}
+
+window::window(window&& other) noexcept = default;
+
+window& window::operator=(window other) noexcept {
+  std::swap(state_, other.state_);
+  return *this;
+}
+
+window::~window() {
+  if (!state_) return;
+  if (instance::find() == nullptr) fatal("a tern::window must be destroyed before its runtime, by the same thread");
+  with_instance([this](instance& self) {
+    self.require_outside_run("destroying a tern::window");
+    self.network().flush_all();
+    self.barrier();
+    self.network().use();
+    state_->shared.reset();
+  });
+}
+
+std::span<std::byte> window::local() const { return state_->memory.bytes().first(state_->own_size); }
+
+std::size_t window::size(int rank) const { return state_->sizes[instance::own().scheduler.checked_rank(rank)]; }
+
+void window::get_nb(int rank, std::size_t offset, std::span<std::byte> to) {
+  with_instance(
+      [&](instance& self) { self.network().get_nb(state_->segment_for(self, rank, offset, to.size()), offset, to); });
+}
+
+void window::put_nb(std::span<const std::byte> from, int rank, std::size_t offset) {
+  with_instance([&](instance& self) {
+    self.network().put_nb(from, state_->segment_for(self, rank, offset, from.size()), offset);
+  });
+}
+
+// NOLINTBEGIN(readability-convert-member-functions-to-static): that a flush covers all windows is not promised
+void window::flush(int rank) {
+  with_instance([rank](instance& self) { self.network().flush(self.scheduler.checked_rank(rank)); });
+}
+
+void window::flush() {
+  with_instance([](instance& self) { self.network().flush_all(); });
+}
+// NOLINTEND(readability-convert-member-functions-to-static)
+
+std::uint64_t window::atomic_word(atomic_op op, int rank, std::size_t offset, std::size_t width, std::uint64_t operand,
+                                  std::uint64_t expected) {
+  if (offset % width != 0) {
+    throw std::invalid_argument(fmt::format("an atomic word of {} bytes cannot be at offset {}", width, offset));
+  }
+  return with_instance([&](instance& self) {
+    return self.network().atomic(op, state_->segment_for(self, rank, offset, width), offset, width, operand, expected);
+  });
+}
+
+}  // namespace tern

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <tern/detail/fork.hpp>
+#include <vector>
+
+#include "src/comm/clock.hpp"
+
+namespace tern::sched {
+
+using detail::fork_record;
+using detail::fork_site;
+using detail::wire;
+
+/// Where the state of a stolen fork's join lives.
+struct join_id {
+  static constexpr int rank_bits = 14;
+  static constexpr int slot_bits = 22;
+
+  int rank;
+  std::uint32_t slot;
+};
+
+/// A thread's open forks from oldest to newest, as far as a server has seen them. The worker's own list runs the other
+/// way and never tells the index of a join: `refresh` finds the newest record that is already marked, and whatever the
+/// index holds above that one has been joined. So each record is visited once, however deep the list.
+///
+/// Invariants after `refresh`, with n entries:
+///   entries[i].record->tag = i << 2 | seen, and if taken also | taken | its join_id above the index
+///   below first_untaken <= n all are taken or serial, and below first_open <= n none is open
+///
+/// The thread must be still: suspended, in the runtime, or under the biased lock.
+class fork_index {
+ public:
+  enum class status : std::uint8_t { open, refused, taken, serial };
+
+  struct entry {
+    fork_record* record;
+    const fork_site* site;
+    instant seen_at;
+    std::uint16_t float_stamp;
+    status state;
+  };
+
+  void refresh(fork_record* top, instant now);
+
+  /// The oldest fork that a thief might get, or null.
+  entry* oldest_open();
+  /// The oldest fork that this rank could run, or null.
+  entry* oldest_untaken();
+  /// The newest fork, or null.
+  entry* newest() { return entries_.empty() ? nullptr : &entries_.back(); }
+  /// The floating-point modes of a fork, given the thread's `worker_state::vector_modes`.
+  [[nodiscard]] detail::processor::float_modes modes_of(const entry& fork, std::uint32_t vector_modes) const;
+
+  /// From the store in here, the record belongs to its join.
+  static void take(entry& fork, join_id join);
+  /// For a record that is off the list: its join, if it was taken.
+  static std::optional<join_id> join_of(const fork_record& record);
+
+  /// The index moves with its thread.
+  void pack(wire& out) const;
+  void unpack(wire& in, instant now);
+
+ private:
+  std::vector<entry> entries_;
+  std::size_t first_open_ = 0;
+  std::size_t first_untaken_ = 0;
+};
+
+}  // namespace tern::sched

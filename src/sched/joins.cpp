@@ -1,0 +1,99 @@
+#include <fmt/core.h>
+
+#include "src/sched/scheduler.hpp"
+
+namespace tern::sched {
+
+using comm::message;
+using comm::topic;
+
+void scheduler::listen_for_joins() {
+  engine_.on(topic::completion, [this](int source, wire& body) {
+    const auto slot = body.get<std::uint32_t>();
+    const auto ran = body.get<duration>();
+    const bool idle = body.get<bool>();
+    thief_.heard_from(source);
+    stirred_ = true;
+    if (idle) add_request({source, true});
+    wake(joins_.complete(slot, outcome::unpack(body), ran), idle ? std::optional(source) : std::nullopt);
+  });
+  engine_.on(topic::await, [this](int source, wire& body) {
+    const auto slot = body.get<std::uint32_t>();
+    wake(joins_.arrive(slot, {source, body.get<stack_id>()}), std::nullopt);
+  });
+  engine_.on(topic::outcome, [this](int source, wire& body) {
+    thread& waiter = *threads_.at(body.get<stack_id>());
+    thief_.heard_from(source);
+    make_ready(waiter, outcome::unpack(body), std::nullopt);
+  });
+}
+
+void scheduler::at_join(const fork_record& record) {
+  if (const auto join = fork_index::join_of(record)) return await(*join);
+  if (!requests_.empty()) engine_.request_service();
+}
+
+void scheduler::run_on_rank(int rank, const fork_site& site, const fork_record& record,
+                            detail::processor::float_modes modes) {
+  if (running_ == nullptr) throw std::logic_error("tern::on_rank reaches other ranks only inside runtime::run");
+  auto packed = pack_task(site, record);
+  if (!packed) {
+    throw std::invalid_argument(fmt::format(
+        "tern::on_rank cannot send `{}` to rank {}: it points at memory that only rank {} has. Capture values and "
+        "global pointers with [=]",
+        name_of(site), rank, engine_.rank()));
+  }
+  const join_id join{engine_.rank(), joins_.open(nullptr, {}, {})};
+  memory_.release();
+  send_task(rank, {join, modes, true, std::move(*packed)});
+  await(join);
+}
+
+/// Suspends the running thread until the join is done, which it may be already.
+void scheduler::await(join_id join) {
+  const stack_id self = suspend().id;
+  if (join.rank != engine_.rank()) return engine_.send(join.rank, message(topic::await, join.slot, self));
+  wake(joins_.arrive(join.slot, {join.rank, self}), std::nullopt);
+}
+
+/// With `idle`, the completion doubles as a steal request.
+void scheduler::report(join_id join, outcome result, duration ran, bool idle) {
+  if (join.rank == engine_.rank()) return wake(joins_.complete(join.slot, std::move(result), ran), std::nullopt);
+  idle &= stacks_.has_spare();
+  wire out = message(topic::completion, join.slot, ran, idle);
+  result.pack(out);
+  send_work(join.rank, std::move(out));
+  if (idle) thief_.parked_with(join.rank);
+}
+
+void scheduler::wake(std::optional<join_table::finished> join, std::optional<int> idle_rank) {
+  if (!join) return;
+  if (join->who.rank == engine_.rank())
+    return make_ready(*threads_.at(join->who.thread), std::move(join->result), idle_rank);
+  wire out = message(topic::outcome, join->who.thread);
+  join->result.pack(out);
+  send_work(join->who.rank, std::move(out));
+}
+
+void scheduler::make_ready(thread& waiter, outcome result, std::optional<int> idle_rank) {
+  waiter.io = std::move(result);
+  if (waiter.io.pins_left) {
+    waiter.pins += *std::exchange(waiter.io.pins_left, std::nullopt);
+    --waiter.borrowers;
+    waiter.stays_for_now = true;  // the result is on this rank's heap
+  }
+  if (stress_ && try_move(waiter, random_other_rank(), false)) return;
+  // Going to the rank of its own join costs the thread one message now, and saves it one when it ends.
+  if (idle_rank && waiter.parent && waiter.parent->rank == *idle_rank && try_move(waiter, *idle_rank, false)) return;
+  ready_.push_front(&waiter);
+  stirred_ = true;
+  if (!requests_.empty()) engine_.request_service();
+}
+
+/// For a message that may give `rank` something to run: it answers any request of that rank.
+void scheduler::send_work(int rank, wire work) {
+  std::erase_if(requests_, [rank](const request& each) { return each.thief == rank; });
+  engine_.send(rank, std::move(work));
+}
+
+}  // namespace tern::sched

@@ -1,0 +1,87 @@
+#include <algorithm>
+
+#include "src/sched/scheduler.hpp"
+
+namespace tern::sched {
+namespace {
+
+using comm::message;
+using comm::topic;
+
+/// A deeper stack moves only when asked to: scanning and copying it would cost more than a wait.
+constexpr std::size_t deepest_unasked = std::size_t{64} << 10;
+
+std::span<std::byte> live_part(const thread& mover) {
+  return {static_cast<std::byte*>(mover.context), std::to_address(mover.stack.end())};
+}
+
+}  // namespace
+
+void scheduler::listen_for_threads() {
+  engine_.on(topic::stack_free, [this](int /*source*/, wire& body) {
+    stacks_.give_back(body.get<stack_id>());
+    stirred_ = true;
+  });
+  engine_.on(topic::thread, [this](int source, wire& body) {
+    auto arrived = std::make_unique<thread>();
+    static_cast<thread_state&>(*arrived) = body.get<thread_state>();
+    arrived->stays_for_now = true;
+    arrived->io = outcome::unpack(body);
+    arrived->forks.unpack(body, clock::now());
+    arrived->stack = stacks_.occupy(arrived->id);
+    const auto live = live_part(*arrived);
+    std::ranges::copy(body.take(live.size()), live.begin());
+    // The frames will be checked against this process's canary, whose 56 random bits no other word matches.
+    std::ranges::replace(std::span(reinterpret_cast<std::uint64_t*>(live.data()), live.size() / sizeof(std::uint64_t)),
+                         scanner_.canary_of(source), scanner_.canary_of(engine_.rank()));
+    ++counts_.migrations;
+
+    ready_.push_back(arrived.get());
+    lenders_.push_back(arrived.get());
+    threads_[arrived->id] = std::move(arrived);
+    thief_.heard_from(source);
+    stirred_ = true;
+  });
+}
+
+void scheduler::migrate_to(int rank) {
+  if (running_ == nullptr) return;
+  thread& self = suspend();
+  self.io = {};
+  if (try_move(self, rank, true)) return;
+  self.stays_for_now = true;
+  ready_.push_front(&self);
+}
+
+/// `mover` is not running and waits for nothing. If it moves, it is gone from this rank.
+bool scheduler::try_move(thread& mover, int rank, bool asked_for) {
+  if (!mover.parent || mover.stays_for_now || !scanner_.stacks_can_move()) return false;
+  if (!asked_for && (mover.placed || (!stress_ && live_part(mover).size() > deepest_unasked))) return false;
+  const bool pinned =
+      mover.pins != 0 || mover.borrowers != 0 || mover.in_place || mover.unflushed || mover.exceptions.is_live();
+  if (pinned || stack_is_private(mover)) {
+    mover.stays_for_now = true;
+    ++counts_.refusals;
+    return false;
+  }
+  wire out = message(topic::thread, static_cast<const thread_state&>(mover));
+  mover.io.pack(out);
+  mover.forks.pack(out);
+  out.append(live_part(mover).data(), live_part(mover).size());
+  destroy(mover);
+  memory_.release();
+  send_work(rank, std::move(out));
+  return true;
+}
+
+bool scheduler::stack_is_private(const thread& mover) const {
+  const auto within = [](std::uintptr_t word, const void* begin, std::size_t size) {
+    return word - reinterpret_cast<std::uintptr_t>(begin) <= size;
+  };
+  return scanner_.finds_pointer(live_part(mover), sizeof(void*), [&](std::uintptr_t word) {
+    return within(word, mover.stack.data(), mover.stack.size()) || within(word, &worker_, sizeof worker_ - 1) ||
+           within(word, &engine_.attention(), 0) || memory_.is_viewed(word);
+  });
+}
+
+}  // namespace tern::sched

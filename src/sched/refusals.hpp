@@ -1,0 +1,30 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <unordered_map>
+
+#include "src/comm/engine.hpp"
+#include "src/sched/fork_index.hpp"
+
+namespace tern::sched {
+
+/// Tells the user of forks that had to stay: once a site for the whole job, and again at exit if that cost much.
+class refusal_log {
+ public:
+  explicit refusal_log(comm::engine& engine);
+
+  void record(const fork_site& site);
+  /// Another rank went without work for `wait`, while a fork of this site stayed.
+  void charge(const fork_site& site, duration wait) { kept_[&site] += wait; }
+  void summarise(duration time_in_runs) const;
+
+ private:
+  comm::engine& engine_;
+  std::unordered_map<const fork_site*, duration> kept_;
+  std::set<std::string> printed_;
+};
+
+std::string name_of(const fork_site& site);
+
+}  // namespace tern::sched

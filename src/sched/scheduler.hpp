@@ -1,0 +1,178 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <random>
+#include <unordered_map>
+
+#include "src/comm/engine.hpp"
+#include "src/sched/join_table.hpp"
+#include "src/sched/refusals.hpp"
+#include "src/sched/scan.hpp"
+#include "src/sched/thief.hpp"
+#include "src/sched/thread.hpp"
+
+namespace tern::sched {
+
+/// All that the scheduler knows of global memory. Each is called under the rank's lock.
+struct memory_hooks {
+  /// Before work leaves the rank, on either thread.
+  std::function<void()> release;
+  /// Before work that ran elsewhere is continued, on the worker.
+  std::function<void()> acquire;
+  /// Memory that user code reaches only through views. With none open, a pointer to it is a leftover.
+  std::function<bool(std::uintptr_t)> is_viewed;
+};
+
+struct options {
+  std::size_t stack_size;
+  std::optional<std::uint64_t> stress_seed;
+};
+
+struct counters {
+  std::uint64_t steals = 0;
+  std::uint64_t migrations = 0;
+  std::uint64_t refusals = 0;
+};
+
+/// One rank's threads. The kernel thread that makes it is the worker. User code runs on thread stacks without the
+/// rank's lock; everything here runs with the lock, on the worker's own stack or on the helper.
+///
+/// Its parts are in scheduler.cpp (running threads), joins.cpp, victim.cpp (giving work away) and migration.cpp.
+class scheduler {
+ public:
+  /// Collective.
+  scheduler(comm::engine& engine, const options& options, memory_hooks memory, const comm::gather_function& all_gather);
+  scheduler(const scheduler&) = delete;
+  scheduler& operator=(const scheduler&) = delete;
+  ~scheduler();
+
+  /// Collective, with a barrier between two runs. Returns the root's outcome: `exception` is set if it threw.
+  outcome run(void (*root)(void*), void* argument);
+  /// The one way in from user code: calls `function` under the lock, off any thread's stack, and passes on what it
+  /// throws. If it suspended the thread, returns how the thread's join ended, perhaps on another rank.
+  static detail::joined enter(void (*function)(scheduler&, void*), void* argument);
+
+  /// Null outside `run`, and while the rank is idle.
+  [[nodiscard]] thread* running() const { return running_; }
+  [[nodiscard]] const counters& counts() const { return counts_; }
+  [[nodiscard]] const scanner& scan() const { return scanner_; }
+  [[nodiscard]] int checked_rank(int rank) const { return engine_.place().checked(rank); }
+  void summarise_refusals() const { refusals_.summarise(time_in_runs_); }
+
+  /// What the running thread can ask for.
+  void set_unflushed(bool unflushed) {
+    if (running_ != nullptr) running_->unflushed = unflushed;
+  }
+  void at_fork();
+  void at_join(const fork_record& record);
+  void run_on_rank(int rank, const fork_site& site, const fork_record& record, detail::processor::float_modes modes);
+  void migrate_to(int rank);
+
+ private:
+  /// A closure on its way, or waiting for a stack.
+  struct packed_task {
+    join_id parent;
+    detail::processor::float_modes modes;
+    bool placed;
+    wire code_and_closure;
+  };
+  struct request {
+    int thief;
+    bool parked;
+  };
+
+  // scheduler.cpp
+  static void thread_main(boost::context::detail::transfer_t from);
+  thread& spawn(stack_id id, void (*body)(void*), void* argument, detail::processor::float_modes modes);
+  thread* next_thread();
+  thread* start_task(packed_task task);
+  thread* start_in_place();
+  void resume(thread& next);
+  thread& suspend();
+  void finish();
+  void destroy(thread& gone);
+  void end_run(outcome root);
+
+  // joins.cpp
+  void listen_for_joins();
+  void await(join_id join);
+  void report(join_id join, outcome result, duration ran, bool idle);
+  void wake(std::optional<join_table::finished> join, std::optional<int> idle_rank);
+  void make_ready(thread& waiter, outcome result, std::optional<int> idle_rank);
+  void send_work(int rank, wire work);
+
+  // victim.cpp
+  void listen_for_thieves();
+  void add_request(request asked);
+  void serve();
+  bool pass_on_surplus(int thief);
+  void offer_running_forks(instant now);
+  bool offer_fork(thread& lender, int thief, instant now);
+  bool try_give(thread& lender, fork_index::entry& fork, int thief, instant now);
+  std::optional<wire> pack_task(const fork_site& site, const fork_record& record);
+  void send_task(int rank, const packed_task& task);
+  void send_gifts();
+  void set_wanted(bool wanted);
+  [[nodiscard]] duration steal_time(int thief) const;
+  int random_other_rank();
+
+  // migration.cpp
+  void listen_for_threads();
+  bool try_move(thread& mover, int rank, bool asked_for);
+  [[nodiscard]] bool stack_is_private(const thread& mover) const;
+
+  comm::engine& engine_;
+  memory_hooks memory_;
+  detail::worker_state& worker_;
+  /// The worker's state in `main`, while a thread runs.
+  detail::worker_state outside_;
+  stack_pool stacks_;
+  scanner scanner_;
+  thief thief_;
+  join_table joins_;
+  refusal_log refusals_;
+  counters counts_;
+
+  std::unordered_map<stack_id, std::unique_ptr<thread>> threads_;
+  thread* running_ = nullptr;
+  instant resumed_at_;
+  std::deque<thread*> ready_;
+  std::deque<packed_task> tasks_;
+  /// Threads that are not running and may have forks that nobody took.
+  std::vector<thread*> lenders_;
+  /// A message has changed what an idle worker could do.
+  bool stirred_ = false;
+  std::optional<outcome> root_outcome_;
+  duration time_in_runs_{};
+
+  std::deque<request> requests_;
+  /// Taken from their forks, and sent after one release.
+  std::vector<std::pair<int, packed_task>> gifts_;
+  duration revisit_delay_{};
+  instant revisit_at_;
+  std::optional<instant> kept_since_;
+
+  std::optional<std::mt19937_64> stress_;
+  std::uint64_t forks_under_stress_ = 0;
+};
+
+/// `scheduler::enter` for a closure, which may take the scheduler.
+template <class Function>
+detail::joined enter(Function function) {
+  return scheduler::enter(
+      [](scheduler& self, void* erased) {
+        if constexpr (std::is_invocable_v<Function&>) {
+          (*static_cast<Function*>(erased))();
+        } else {
+          (*static_cast<Function*>(erased))(self);
+        }
+      },
+      &function);
+}
+
+/// The calling worker's scheduler. Throws `std::logic_error` on any other thread.
+scheduler& own_scheduler();
+
+}  // namespace tern::sched

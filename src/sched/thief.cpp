@@ -1,0 +1,82 @@
+#include "src/sched/thief.hpp"
+
+#include <algorithm>
+
+namespace tern::sched {
+namespace {
+
+using comm::message;
+using comm::topic;
+
+constexpr int tries_a_round = 3;
+constexpr duration first_retry = 1ms;
+constexpr duration last_retry = 16ms;
+
+}  // namespace
+
+thief::thief(comm::engine& engine)
+    : engine_(engine), random_(engine.rank() + 1), tries_(tries_a_round), retry_delay_(first_retry) {
+  const int count = engine.rank_count();
+  for (int distance = 1; distance < count; distance *= 2) {
+    for (const int other : {(engine.rank() + distance) % count, (engine.rank() - distance + count) % count}) {
+      if (std::ranges::find(lifelines_, other) == lifelines_.end()) lifelines_.push_back(other);
+    }
+  }
+}
+
+instant thief::seek() {
+  if (asked_ >= 0) return never;
+  if (retry_at_ != never && clock::now() >= retry_at_) {
+    tries_ = tries_a_round;
+    retry_at_ = never;
+  }
+  while (tries_ > 0 && engine_.rank_count() > 2) {
+    const int victim = pick_victim();
+    --tries_;
+    if (victim == engine_.rank() || is_parked_with(victim)) continue;
+    asked_ = victim;
+    engine_.send(victim, message(topic::ask));
+    return never;
+  }
+  for (const int lifeline : lifelines_) {
+    if (is_parked_with(lifeline)) continue;
+    engine_.send(lifeline, message(topic::park));
+    parked_.push_back(lifeline);
+  }
+  if (retry_at_ == never && std::ssize(lifelines_) + 1 < engine_.rank_count()) {
+    retry_at_ = clock::now() + retry_delay_;
+    retry_delay_ = std::min(2 * retry_delay_, last_retry);
+  }
+  return retry_at_;
+}
+
+int thief::pick_victim() {
+  const std::vector<int>& neighbours = engine_.place().members();
+  if (tries_ == tries_a_round && neighbours.size() > 1) return neighbours[random_() % neighbours.size()];
+  return static_cast<int>((engine_.rank() + 1 + random_() % (engine_.rank_count() - 1)) % engine_.rank_count());
+}
+
+void thief::withdraw() {
+  for (const int victim : parked_) engine_.send(victim, message(topic::withdraw));
+  parked_.clear();
+  tries_ = tries_a_round;
+  retry_delay_ = first_retry;
+  retry_at_ = never;
+}
+
+void thief::parked_with(int victim) {
+  if (!is_parked_with(victim)) parked_.push_back(victim);
+}
+
+void thief::heard_from(int victim) {
+  std::erase(parked_, victim);
+  denied_by(victim);
+}
+
+void thief::denied_by(int victim) {
+  if (asked_ == victim) asked_ = -1;
+}
+
+bool thief::is_parked_with(int victim) const { return std::ranges::find(parked_, victim) != parked_.end(); }
+
+}  // namespace tern::sched

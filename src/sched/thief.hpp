@@ -1,0 +1,42 @@
+#pragma once
+
+#include <random>
+#include <vector>
+
+#include "src/comm/engine.hpp"
+
+namespace tern::sched {
+
+/// An idle rank's search for work. It asks a few ranks in turn, its own node first, and each answers at once. Then it
+/// parks a request with each lifeline, which answers when it has work, and from time to time asks again.
+///
+/// The lifelines are the ranks at distance 2^k either way, so the graph is connected and work reaches every idle rank.
+/// A victim drops a parked request when it sends that rank a task, a thread or an outcome, and the thief, on getting
+/// one, forgets that it had parked there. So a thief never counts on a request that is gone.
+class thief {
+ public:
+  explicit thief(comm::engine& engine);
+
+  /// Sends what is due, and returns when to call again if no message comes first.
+  instant seek();
+  /// The rank has work again.
+  void withdraw();
+  void parked_with(int victim);
+  void heard_from(int victim);
+  void denied_by(int victim);
+
+ private:
+  [[nodiscard]] bool is_parked_with(int victim) const;
+  int pick_victim();
+
+  comm::engine& engine_;
+  std::vector<int> lifelines_;
+  std::vector<int> parked_;
+  std::minstd_rand random_;
+  int asked_ = -1;
+  int tries_;
+  duration retry_delay_;
+  instant retry_at_ = never;
+};
+
+}  // namespace tern::sched

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <boost/context/detail/fcontext.hpp>
+#include <exception>
+#include <optional>
+
+#include "src/sched/exceptions.hpp"
+#include "src/sched/fork_index.hpp"
+#include "src/sched/stacks.hpp"
+
+namespace tern::sched {
+
+/// What a task left for its join.
+struct outcome {
+  enum class kind : std::uint8_t {
+    declined,  ///< It never started, and its parent runs it.
+    packed,
+    boxed,
+    thrown,  ///< `bytes` describe the exception, unless `exception` is the thing itself.
+  };
+
+  kind what = kind::declined;
+  wire bytes;
+  /// These two come only from a task that ran in place, and so stay on its rank.
+  std::exception_ptr exception;
+  std::optional<std::int64_t> pins_left;
+
+  void pack(wire& out) const { out.put(what).put_block(bytes.unread()); }
+  static outcome unpack(wire& in) {
+    const auto what = in.get<kind>();
+    const auto block = in.get_block();
+    return {what, wire({block.begin(), block.end()}), {}, {}};
+  }
+};
+
+/// What moves with a thread's stack.
+struct thread_state {
+  stack_id id = 0;
+  boost::context::detail::fcontext_t context = nullptr;
+  /// Its `worker_state`, while another thread runs.
+  fork_record* top = nullptr;
+  std::uint32_t vector_modes = 0;
+  /// The join that waits for it; the root has none.
+  std::optional<join_id> parent;
+  duration ran{};
+  /// It was sent to its rank, and leaves only by `migrate_to`.
+  bool placed = false;
+};
+
+/// A user-level thread: the root task, or a task that left its parent. It is running, waiting at a join, or ready.
+struct thread : thread_state {
+  std::span<std::byte> stack;
+  fork_index forks;
+  /// The task's input at its start, its children's outcomes at its joins, and its own at its end.
+  outcome io;
+
+  /// How it starts: `body(argument)`.
+  void (*body)(void*) = nullptr;
+  void* argument = nullptr;
+  detail::processor::float_modes modes{};
+
+  /// Each of these holds it on this rank.
+  std::int64_t pins = 0;
+  int borrowers = 0;
+  exception_state exceptions;
+  bool in_place = false;
+  bool unflushed = false;
+  /// It has to run here before it may move again: it was sent here, or its stack failed the scan.
+  bool stays_for_now = false;
+};
+
+}  // namespace tern::sched

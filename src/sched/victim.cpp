@@ -1,0 +1,216 @@
+#include <linux/membarrier.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "src/sched/scheduler.hpp"
+
+namespace tern::sched {
+namespace {
+
+using comm::message;
+using comm::topic;
+
+constexpr duration node_steal_time = 2us;
+constexpr duration network_steal_time = 20us;
+/// A fork is old once it has been seen open for this many steal times.
+constexpr int old_age = 4;
+/// While requests are parked, the helper looks at a computing worker's forks this often.
+constexpr duration first_revisit = 100us;
+constexpr duration last_revisit = 1ms;
+/// A wait shorter than this is not worth a timer: the worker looks again at its next forks.
+constexpr duration short_wait = 10us;
+/// Under stress about this many forks of a run are pushed away, and as many again each time their count grows e-fold.
+constexpr std::uint64_t stress_budget = 256;
+
+/// The helper's half of the biased lock. Once the membarrier returns, the worker has either finished unlinking a
+/// record, or will see the flag before it looks at `taken`, and then waits for the rank's lock.
+class inspection {
+ public:
+  explicit inspection(std::atomic<std::uint32_t>& attention) : attention_(attention) {
+    if ((attention_.fetch_or(comm::attention::inspected) & comm::attention::fence) == 0) {
+      os::check(syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0), "membarrier failed");
+    }
+  }
+  inspection(const inspection&) = delete;
+  inspection& operator=(const inspection&) = delete;
+  ~inspection() { attention_.fetch_and(~comm::attention::inspected); }  // publishes `taken` to detail::close
+
+ private:
+  std::atomic<std::uint32_t>& attention_;
+};
+
+}  // namespace
+
+void scheduler::listen_for_thieves() {
+  engine_.on_service([this] { serve(); });
+  engine_.on(topic::ask, [this](int source, wire& /*body*/) { add_request({source, false}); });
+  engine_.on(topic::park, [this](int source, wire& /*body*/) { add_request({source, true}); });
+  engine_.on(topic::withdraw, [this](int source, wire& /*body*/) {
+    std::erase_if(requests_, [source](const request& each) { return each.thief == source && each.parked; });
+  });
+  engine_.on(topic::deny, [this](int source, wire& /*body*/) {
+    thief_.denied_by(source);
+    stirred_ = true;
+  });
+  engine_.on(topic::task, [this](int source, wire& body) {
+    packed_task task{body.get<join_id>(), body.get<detail::processor::float_modes>(), body.get<bool>(),
+                     std::move(body)};
+    tasks_.insert(task.placed ? tasks_.begin() : tasks_.end(), std::move(task));
+    thief_.heard_from(source);
+    stirred_ = true;
+    if (!requests_.empty()) engine_.request_service();
+  });
+}
+
+void scheduler::add_request(request asked) {
+  const auto same = [asked](const request& each) { return each.thief == asked.thief && each.parked == asked.parked; };
+  if (std::ranges::none_of(requests_, same)) requests_.push_back(asked);
+  revisit_delay_ = {};
+  engine_.request_service();
+}
+
+/// Answers the requests that can be answered, oldest first. A parked request that stays is not forgotten: new tasks and
+/// ready threads request this service, a worker with nothing to give is asked at its next fork, and the helper comes
+/// back on a timer for forks that were too young.
+void scheduler::serve() {
+  const instant now = clock::now();
+  while (!requests_.empty() && pass_on_surplus(requests_.front().thief)) {
+  }
+  std::erase_if(lenders_, [](thread* lender) { return lender->forks.oldest_untaken() == nullptr; });
+  for (thread* lender : lenders_) {
+    while (!requests_.empty() && offer_fork(*lender, requests_.front().thief, now)) {
+    }
+  }
+  if (running_ != nullptr && !requests_.empty()) offer_running_forks(now);
+  send_gifts();
+
+  for (const request& left : requests_) {
+    if (!left.parked) engine_.send(left.thief, message(topic::deny));
+  }
+  std::erase_if(requests_, [](const request& each) { return !each.parked; });
+  if (requests_.empty() || running_ == nullptr) {
+    set_wanted(false);
+    kept_since_.reset();
+    return engine_.request_service_at(never);
+  }
+  if (revisit_delay_ == duration() || now >= revisit_at_) {
+    revisit_delay_ = std::clamp(4 * revisit_delay_, first_revisit, last_revisit);
+    revisit_at_ = now + revisit_delay_;
+  }
+  engine_.request_service_at(revisit_at_);
+}
+
+/// Gives away a task or a ready thread that the worker is not about to run.
+bool scheduler::pass_on_surplus(int thief) {
+  if (ready_.size() + tasks_.size() <= (running_ == nullptr ? 1U : 0U)) return false;
+  if (!tasks_.empty() && !tasks_.back().placed) {
+    send_task(thief, tasks_.back());
+    tasks_.pop_back();
+    return true;
+  }
+  for (auto each = ready_.end(); each != ready_.begin();) {
+    if (!try_move(**--each, thief, false)) continue;
+    ready_.erase(each);
+    return true;
+  }
+  return false;
+}
+
+void scheduler::offer_running_forks(instant now) {
+  std::optional<inspection> biased_lock;
+  if (engine_.on_helper()) {
+    // Raised first, so that a fork that this look misses sees it.
+    set_wanted(true);
+    biased_lock.emplace(engine_.attention());
+  }
+  fork_index& forks = running_->forks;
+  forks.refresh(__atomic_load_n(&worker_.top, __ATOMIC_ACQUIRE), now);
+  if (forks.newest() != nullptr) running_->vector_modes = worker_.vector_modes;
+  while (!requests_.empty() && offer_fork(*running_, requests_.front().thief, now)) {
+  }
+
+  const fork_index::entry* left = forks.oldest_untaken();
+  const bool kept = left != nullptr && left->state == fork_index::status::refused;
+  if (kept && kept_since_) refusals_.charge(*left->site, now - *kept_since_);
+  kept_since_ = kept ? std::optional(now) : std::nullopt;
+
+  const bool serial = forks.newest() != nullptr && forks.newest()->state == fork_index::status::serial;
+  set_wanted(!serial && (left == nullptr || (!kept && joins_.held_back_until(*left->site) < now + short_wait)));
+}
+
+/// Takes the lender's oldest fork that can travel, unless that is young and its site held back.
+bool scheduler::offer_fork(thread& lender, int thief, instant now) {
+  while (fork_index::entry* fork = lender.forks.oldest_open()) {
+    const bool young = now - fork->seen_at < old_age * steal_time(thief);
+    if (young && &lender == running_ && !stress_ && now < joins_.held_back_until(*fork->site)) return false;
+    if (try_give(lender, *fork, thief, now)) return true;
+  }
+  return false;
+}
+
+bool scheduler::try_give(thread& lender, fork_index::entry& fork, int thief, instant now) {
+  std::optional<wire> packed;
+  try {
+    packed = pack_task(*fork.site, *fork.record);
+  } catch (...) {  // a serializer that throws keeps its task at home, where it needs none
+  }
+  if (!packed) {
+    fork.state = fork_index::status::refused;
+    ++counts_.refusals;
+    refusals_.record(*fork.site);
+    return false;
+  }
+  const join_id join{engine_.rank(), joins_.open(fork.site, steal_time(thief), now)};
+  gifts_.emplace_back(thief,
+                      packed_task{join, lender.forks.modes_of(fork, lender.vector_modes), false, std::move(*packed)});
+  fork_index::take(fork, join);
+  std::erase_if(requests_, [thief](const request& each) { return each.thief == thief; });
+  return true;
+}
+
+std::optional<wire> scheduler::pack_task(const fork_site& site, const fork_record& record) {
+  const scanner::in_charge scanning(scanner_);
+  wire out;
+  if (site.pack == nullptr || !detail::put_code(out, site.run_packed) || !site.pack(record, out)) return std::nullopt;
+  return out;
+}
+
+void scheduler::send_task(int rank, const packed_task& task) {
+  wire out = message(topic::task, task.parent, task.modes, task.placed);
+  const auto bytes = task.code_and_closure.unread();
+  out.append(bytes.data(), bytes.size());
+  send_work(rank, std::move(out));
+}
+
+void scheduler::send_gifts() {
+  if (gifts_.empty()) return;
+  memory_.release();
+  for (const auto& [thief, task] : gifts_) send_task(thief, task);
+  gifts_.clear();
+}
+
+void scheduler::at_fork() {
+  if (!requests_.empty()) engine_.request_service();
+  if (!stress_ || (*stress_)() % (++forks_under_stress_ + stress_budget) >= stress_budget) return;
+  const instant now = clock::now();
+  running_->forks.refresh(worker_.top, now);
+  running_->vector_modes = worker_.vector_modes;
+  offer_fork(*running_, random_other_rank(), now);
+  send_gifts();
+}
+
+void scheduler::set_wanted(bool wanted) {
+  if (((engine_.attention().load(std::memory_order_relaxed) & comm::attention::wanted) != 0) == wanted) return;
+  engine_.attention().fetch_xor(comm::attention::wanted);
+}
+
+duration scheduler::steal_time(int thief) const {
+  return engine_.place().contains(thief) ? node_steal_time : network_steal_time;
+}
+
+int scheduler::random_other_rank() {
+  const int count = engine_.rank_count();
+  return static_cast<int>((engine_.rank() + 1 + stress_.value()() % (count - 1)) % count);
+}
+
+}  // namespace tern::sched
