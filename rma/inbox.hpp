@@ -16,8 +16,6 @@ namespace tern::rma {
 struct envelope {
   std::uint64_t source;
   std::uint64_t sequence;
-
-  friend auto operator<=>(const envelope&, const envelope&) = default;
 };
 
 /// Puts messages back in order: a short one can be whole before a long one that was sent earlier.
@@ -30,7 +28,7 @@ class inbox {
   void deliver(envelope from, bytes payload) {
     std::uint64_t& next = delivered_[from.source];
     if (from.sequence != next) {
-      early_.emplace(from, std::move(payload));
+      early_.emplace(std::pair(from.source, from.sequence), std::move(payload));
       return;
     }
     const int source = static_cast<int>(from.source);
@@ -78,7 +76,7 @@ class inbox {
 
   std::vector<std::uint64_t> delivered_;
   std::list<arrival> arriving_;
-  std::map<envelope, bytes> early_;
+  std::map<std::pair<std::uint64_t, std::uint64_t>, bytes> early_;  ///< By source and sequence.
   std::deque<message> ready_;
 };
 
