@@ -57,6 +57,7 @@ TEST_CASE("tickets grow and can be awaited in any order, again and again") {
   constexpr std::size_t size = 512;
   const arena memory(j, GENERATE(reach::window, reach::exposure), count * size);
   std::vector<bytes> expected;
+  expected.reserve(j.size);
   for (int owner = 0; owner < j.size; ++owner) expected.push_back(noise(owner, count * size));
 
   os::mapping buffer(count * size);
