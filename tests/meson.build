@@ -11,3 +11,6 @@ loopback_env = {'UCX_NET_DEVICES': 'lo'}
 
 subdir('rma')
 subdir('cache')
+subdir('runtime')
+subdir('layers')
+subdir('examples')

@@ -39,7 +39,7 @@ void engine::start() {
   if (rank_count() > 1) helper_.start([this](helper::causes woken) { help(woken); });
 }
 
-void engine::connect(std::unique_ptr<rma::transport> transport) {
+void engine::connect(std::shared_ptr<rma::transport> transport) {
   network_ = std::make_unique<tracked_transport>(std::move(transport));
   network_fd_ = network_->event_descriptor();
   if (network_fd_ >= 0) helper_.add(network_fd_);
@@ -171,7 +171,7 @@ void engine::hand_over() noexcept {
 bool engine::hand_over_network() {
   if (!keeps_lease()) {
     if (network_fd_ >= 0 && !network_->arm()) {
-      network_->progress();
+      if (!network_->progress()) std::this_thread::yield();  // it waits for room in another rank's queue
       return false;
     }
     watch_network(true);

@@ -44,7 +44,7 @@ class engine final : public rma::waiter {
   }
 
   /// A job of one node has no transport until a window needs it.
-  void connect(std::unique_ptr<rma::transport> transport);
+  void connect(std::shared_ptr<rma::transport> transport);
   [[nodiscard]] tracked_transport* network() const { return network_.get(); }
 
   /// Never blocks. Messages to one rank, which may be this one, arrive in order.

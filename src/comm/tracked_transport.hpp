@@ -11,7 +11,7 @@ namespace tern::comm {
 /// A transport that counts its bytes, and remembers whether it was used, and so disarmed.
 class tracked_transport final : public rma::transport {
  public:
-  explicit tracked_transport(std::unique_ptr<rma::transport> inner) : inner_(std::move(inner)) {}
+  explicit tracked_transport(std::shared_ptr<rma::transport> inner) : inner_(std::move(inner)) {}
 
   [[nodiscard]] bool used() const { return used_; }
   void forget_use() { used_ = false; }
@@ -69,7 +69,7 @@ class tracked_transport final : public rma::transport {
   bool arm() override { return inner_->arm(); }
 
  private:
-  std::unique_ptr<rma::transport> inner_;
+  std::shared_ptr<rma::transport> inner_;
   bool used_ = true;
   std::uint64_t bytes_read_ = 0;
   std::uint64_t bytes_written_ = 0;

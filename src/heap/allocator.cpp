@@ -71,7 +71,7 @@ address allocator::allocate_once(std::size_t count, std::size_t element_size, di
   const std::size_t block =
       spread.how == kind::block_cyclic ? std::min(spread.block_elements, count) : (count + ranks - 1) / ranks;
   const address at = arrays_.allocate(bytes, block * element_size, element_size, element);
-  memory_.forget(at, bytes);
+  memory_.discard(at, bytes);
   return at;
 }
 
@@ -89,8 +89,11 @@ address allocator::allocate_here(std::size_t bytes) {
 
 void allocator::deallocate(address at, std::size_t bytes) {
   if (is_array(at) && directory::known_layout(at) == nullptr) report_bad_free();
-  memory_.forget(at, bytes);
+  memory_.thaw_range(at, bytes);
+  // Discarding a small object would cost its neighbours a fetch. Its bytes go home with `release` instead.
+  if (is_array(at) || bytes > detail::small_object_limit) memory_.discard(at, bytes);
   if (is_array(at)) return arrays_.deallocate(at, bytes);
+  directory_.checked_layout(at, bytes);
   const int owner = rank_of_segment(region_of(at));
   if (owner == engine_.rank()) return deallocate_here({at, bytes});
   std::vector<object>& batch = outgoing_[owner];
@@ -104,6 +107,7 @@ void allocator::deallocate_here(object freed) {
 }
 
 void allocator::release() {
+  memory_.release();
   for (const auto& [owner, batch] : outgoing_) {
     wire out = comm::message(comm::topic::free_objects);
     out.append(batch.data(), batch.size() * sizeof(object));

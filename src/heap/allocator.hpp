@@ -28,7 +28,7 @@ class allocator {
   address allocate(std::size_t count, std::size_t element_size, distribution spread, const void* value);
   void deallocate(address at, std::size_t bytes);
 
-  /// On either thread: sends the objects that were freed here to their ranks.
+  /// On either thread: releases the cache, and then sends the objects that were freed here to their ranks.
   void release();
   /// Takes in the small objects that other ranks have freed.
   void acquire();

@@ -166,21 +166,23 @@ void global_memory::thaw(std::uint64_t id) {
   if (frozen_.contains(id)) calls_.call_all(message(topic::thaw, id));
 }
 
-void global_memory::forget(address at, std::size_t bytes) {
+void global_memory::thaw_range(address at, std::size_t bytes) {
   std::vector<std::uint64_t> overlapping;
   for (const auto& [id, range] : frozen_) {
     if (range.first < at + bytes && at < range.first + range.second) overlapping.push_back(id);
   }
   for (const std::uint64_t id : overlapping) thaw(id);
+}
 
+void global_memory::discard(address at, std::size_t bytes) {
   const layout& where = directory_.checked_layout(at, bytes);
-  const auto discard = [this](const run& part, std::size_t /*before*/) {
+  const auto drop = [this](const run& part, std::size_t /*before*/) {
     if (part.local() == nullptr) cache().discard(part.remote());
   };
-  if (where.parts.size() == 1) return directory::for_each_run(where, at, bytes, discard);
+  if (where.parts.size() == 1) return directory::for_each_run(where, at, bytes, drop);
   for (int rank = 0; rank < engine_.rank_count(); ++rank) {
     const layout::part& part = where.parts[rank];
-    if (part.home != nullptr) discard({at, where.share_of(rank, engine_.rank_count()), part.home, part.offset}, 0);
+    if (part.home != nullptr) drop({at, where.share_of(rank, engine_.rank_count()), part.home, part.offset}, 0);
   }
 }
 

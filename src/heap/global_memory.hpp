@@ -38,8 +38,10 @@ class global_memory {
   void thaw(std::uint64_t id);
   /// Without the lock.
   [[nodiscard]] bool has_frozen_ranges() const { return frozen_count_.load(std::memory_order_relaxed) != 0; }
-  /// For memory that is being freed, or was just allocated: thaws it, and drops what the cache has of it.
-  void forget(address at, std::size_t bytes);
+  /// Ends every freeze that overlaps the range.
+  void thaw_range(address at, std::size_t bytes);
+  /// For a whole allocation that is being freed, or was just made: drops what the cache has of it.
+  void discard(address at, std::size_t bytes);
 
   /// On either thread.
   void release();

@@ -32,7 +32,7 @@ instance::instance(const rma::communicator& ranks, settings chosen)
       allocator(engine, calls, segments, directory, memory, settings_.heap_size.value_or(default_heap_size(node_))),
       replicas(engine, calls),
       scheduler(engine, {settings_.stack_size, settings_.stress_seed},
-                {[this] { release(); }, [this] { acquire(); },
+                {[this] { allocator.release(); }, [this] { acquire(); },
                  [this](std::uintptr_t word) {
                    return directory.is_in_table(word) || memory.is_in_cache(word) || segments.is_mapped_here(word);
                  }},
@@ -83,11 +83,6 @@ comm::tracked_transport& instance::network() {
   return *engine.network();
 }
 
-void instance::release() {
-  memory.release();
-  allocator.release();
-}
-
 void instance::acquire() {
   memory.acquire();
   allocator.acquire();
@@ -100,7 +95,7 @@ void instance::require_outside_run(std::string_view what) const {
 }
 
 void instance::barrier() {
-  release();
+  allocator.release();
   calls.barrier();
   acquire();
 }

@@ -50,7 +50,6 @@ class instance {
   static inline std::atomic<bool> exists_ = false;
 
   comm::engine& connected_engine();
-  void release();
   void acquire();
   [[nodiscard]] comm::gather_function gather() const;
 

@@ -27,7 +27,11 @@ Number number(const std::string& text, Number least, Number most) {
 }
 
 std::size_t size(std::string text, std::size_t least, std::size_t most) {
-  if (!CLI::AsSizeValue(false)(text).empty()) throw bad_value();
+  try {
+    CLI::AsSizeValue(false)(text);  // rewrites it as a number of bytes
+  } catch (const CLI::ValidationError&) {
+    throw bad_value();
+  }
   return number(text, least, most);
 }
 

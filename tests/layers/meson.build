@@ -1,0 +1,3 @@
+layers_test = executable('layers_test', 'heap_test.cpp', 'post_test.cpp', 'scheduler_test.cpp', 'settings_test.cpp',
+  dependencies: [core, catch_main, simulated_network, ucx])
+test('layers', layers_test, suite: 'layers', is_parallel: false, timeout: 300)

@@ -1,0 +1,56 @@
+#include <catch2/catch.hpp>
+#include <random>
+
+#include "src/comm/node_post.hpp"
+#include "thread_ranks.hpp"
+
+namespace {
+
+using namespace tern;
+
+/// Every tenth is larger than a mailbox.
+rma::bytes letter(int from, int to, int number) {
+  std::minstd_rand random((from * 16 + to) * 1000 + number + 1);
+  rma::bytes bytes(1 + random() % (number % 10 == 9 ? 1'000'000 : 300));
+  for (std::byte& each : bytes) each = static_cast<std::byte>(random());
+  return bytes;
+}
+
+}  // namespace
+
+TEST_CASE("the ranks of a node get each other's messages whole and in order, through full mailboxes") {
+  constexpr int ranks = 3;
+  constexpr int letters = 60;
+  std::atomic<int> wrong = 0;
+  std::atomic<int> backlogs = 0;
+  run_as_ranks(ranks, [&](int rank, const comm::gather_function& all_gather) {
+    comm::node node(rank, 0, all_gather);
+    comm::node_post post(node);
+    for (int number = 0; number < letters; ++number) {
+      for (int step = 1; step < ranks; ++step)
+        post.send((rank + step) % ranks, letter(rank, (rank + step) % ranks, number));
+    }
+    backlogs += post.has_backlog() ? 1 : 0;
+    all_gather({});
+    std::vector<int> next(ranks);
+    for (int left = letters * (ranks - 1); left > 0 || post.has_backlog(); std::this_thread::yield()) {
+      post.advance();
+      for (; const auto got = post.receive(); --left) {
+        wrong += got->payload == letter(got->source, rank, next[got->source]++) ? 0 : 1;
+      }
+    }
+    all_gather({});
+  });
+  CHECK(wrong == 0);
+  CHECK(backlogs == ranks);
+}
+
+TEST_CASE("a host's ranks form nodes of the chosen size, and the last may be smaller") {
+  std::vector<std::vector<int>> members(5);
+  run_as_ranks(5, [&](int rank, const comm::gather_function& all_gather) {
+    const comm::node node(rank, 2, all_gather);
+    members[rank] = node.members();
+    all_gather({});
+  });
+  CHECK(members == std::vector<std::vector<int>>{{0, 1}, {0, 1}, {2, 3}, {2, 3}, {4}});
+}
