@@ -27,6 +27,7 @@ Number number(const std::string& text, Number least, Number most) {
 }
 
 std::size_t size(std::string text, std::size_t least, std::size_t most) {
+  if (text.find_first_of("0123456789") != 0) throw bad_value();  // a bare unit would pass for one of it
   try {
     CLI::AsSizeValue(false)(text);  // rewrites it as a number of bytes
   } catch (const CLI::ValidationError&) {
