@@ -26,5 +26,7 @@ install_subdir('include/tern', install_dir: get_option('includedir'))
 import('pkgconfig').generate(
   name: 'tern',
   description: 'Fork-join programs over a cached global heap',
-  libraries: [libtern, bind_now],
+  libraries: [libtern, bind_now, '-Wl,-rpath,${runpath}'],
+  variables: {'runpath': '${libdir}'},
+  uninstalled_variables: {'runpath': '${prefix}/src'},
   extra_cflags: user_flags)

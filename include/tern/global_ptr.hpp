@@ -37,7 +37,7 @@ class global_ptr {
   [[nodiscard, gnu::always_inline]] value_type get() const {
     detail::require_storable<value_type>();
     const detail::region& region = detail::region_of(address_);
-    if (address_ - region.home.begin < region.home.size) [[likely]] {
+    if (detail::nearly_always(address_ - region.home.begin < region.home.size)) {
       return *reinterpret_cast<const value_type*>(region.home.pointer(address_));
     }
     if (region.recent.covers(address_, sizeof(T))) [[likely]] {
@@ -50,7 +50,7 @@ class global_ptr {
   [[gnu::always_inline]] void put(const value_type& value) const requires(!std::is_const_v<T>) {
     detail::require_storable<value_type>();
     const detail::reach& home = detail::region_of(address_).home;
-    if (address_ - home.begin < home.size) [[likely]] {
+    if (detail::nearly_always(address_ - home.begin < home.size)) {
       new (home.pointer(address_)) value_type(value);
     } else {
       const value_type copy(value);  // lets `value` stay in registers on the path above

@@ -11,18 +11,30 @@
 namespace tern::comm {
 namespace {
 
-/// How often a transport without a descriptor, or a full mailbox, is tried.
-constexpr duration poll_period = 100us;
-/// A waiting thread spins, then yields, then sleeps. Waking an idle core takes tens of microseconds.
-constexpr duration spin_time = 10us;
-constexpr duration yield_time = 1ms;
-constexpr duration oversubscribed_yield_time = 50us;
-constexpr unsigned polls_before_yield = 16;
+/// The helper polls a transport without a descriptor at the short period after a message, and then ever more slowly:
+/// each wake-up takes a computing worker's core for some microseconds.
+constexpr duration short_poll_period = 50us;
+constexpr duration long_poll_period = 800us;
+/// How often a sleeping worker tries such a transport, and anyone a full mailbox.
+constexpr duration retry_period = 100us;
+constexpr duration bundle_time = 200us;
 
-/// The worker gets the lease after `lease_burst` uses within `lease_tick`, and keeps it with `lease_upkeep` a tick.
-constexpr duration lease_tick = 400us;
+/// A waiting thread spins, yielding now and then, and at last sleeps. Waking an idle core takes tens of microseconds.
+/// With fewer cores than ranks it yields at each look at the clock, and sleeps soon.
+constexpr unsigned polls_a_look = 16;
+constexpr duration yield_period = 20us;
+/// A yield that takes longer let another thread run.
+constexpr duration shared_core_yield = 3us;
+constexpr duration awake_time = 1ms;
+constexpr duration polled_awake_time = 100ms;
+constexpr duration oversubscribed_awake_time = 50us;
+
+/// The worker gets the lease after `lease_burst` uses at `lease_pace`, and keeps it at half that pace. The helper
+/// checks at doubling intervals, so a lease outlasts its use by no more than it had lasted.
+constexpr duration lease_pace = 25us;
 constexpr unsigned lease_burst = 16;
-constexpr unsigned lease_upkeep = 8;
+constexpr duration first_lease_check = 200us;
+constexpr duration last_lease_check = 3200us;
 
 }  // namespace
 
@@ -30,7 +42,15 @@ engine::engine(node& node)
     : node_(node),
       own_(node.mailbox_of(node.rank())),
       post_(node),
+      poll_period_(short_poll_period),
       oversubscribed_(node.ranks_on_host() > static_cast<int>(std::thread::hardware_concurrency())) {
+  on(topic::bundle, [this](int source, wire& bundle) {
+    while (!bundle.unread().empty()) {
+      const auto payload = bundle.get_block();
+      dispatch(rma::message{source, {payload.begin(), payload.end()}});
+    }
+  });
+  on(topic::knock, [](int /*source*/, wire& /*body*/) {});
   helper_.add(node_.bell());
   helper_.watch(node_.bell(), true);
 }
@@ -45,13 +65,28 @@ void engine::connect(std::shared_ptr<rma::transport> transport) {
   if (network_fd_ >= 0) helper_.add(network_fd_);
 }
 
-void engine::send(int rank, wire body) {
+void engine::send(int rank, wire body, urgency when) {
   rma::bytes payload = std::move(body).release();
   if (rank == node_.rank()) return to_self_.push_back(std::move(payload));
   bytes_sent_ += payload.size();
-  if (!node_.contains(rank)) return network_->send(rank, std::move(payload));
-  post_.send(rank, std::move(payload));
-  alarm_stale_ |= post_.has_backlog();
+  if (node_.contains(rank)) {
+    post_.send(rank, std::move(payload));
+    alarm_stale_ |= post_.has_backlog();
+  } else if (when == urgency::soon) {
+    bundles_.try_emplace(rank, message(topic::bundle)).first->second.put_block(payload);
+    if (bundles_due_ == never) bundles_due_ = clock::now() + bundle_time;
+    alarm_stale_ |= bundles_due_ < alarm_at_;
+  } else if (auto bundle = bundles_.extract(rank)) {
+    network_->send(rank, std::move(bundle.mapped().put_block(payload)).release());
+    if (bundles_.empty()) bundles_due_ = never;
+  } else {
+    network_->send(rank, std::move(payload));
+  }
+}
+
+void engine::send_bundles() {
+  for (auto& [rank, bundle] : std::exchange(bundles_, {})) network_->send(rank, std::move(bundle).release());
+  bundles_due_ = never;
 }
 
 void engine::request_service_at(instant when) {
@@ -74,7 +109,10 @@ bool engine::deliver() noexcept {
       if (post_.has_mail()) {
         while (dispatch(post_.receive())) more = true;
       }
-      while (network_ && dispatch(network_->receive())) more = true;
+      while (network_ && dispatch(network_->receive())) {
+        more = true;
+        poll_period_ = short_poll_period;
+      }
       while (!to_self_.empty()) {
         rma::message own{rank(), std::move(to_self_.front())};
         to_self_.pop_front();
@@ -98,44 +136,67 @@ bool engine::poll() {
 }
 
 void engine::begin_wait() {
+  node_.host_processors().note_own();
+  send_bundles();
   set_lease(false);
   watch_network(false);
   own_.worker.store(presence::polling);
-  quiet_since_ = clock::now();
+  waiting_ = {};
 }
 
 bool engine::wait_step(instant deadline) {
+  // Most polls take the short way: the time around this loop is added to every transfer that this rank serves.
+  const bool full_poll = ++waiting_.polls % polls_a_look == 0 || post_.has_mail() || service_due_;
+  if (full_poll ? poll() : network_ && network_->progress()) {
+    deliver();
+    waiting_ = {};
+    return true;
+  }
+  if (!full_poll) {
+    if (!network_) detail::processor::relax();
+    return true;
+  }
   const instant now = clock::now();
-  if (now >= service_at_) {
-    service_at_ = never;
-    service_due_ = true;
-  }
-  if (poll()) {
-    quiet_since_ = now;
-  } else if (!oversubscribed_ && now - quiet_since_ < spin_time) {
-    detail::processor::relax();
-  } else if (now - quiet_since_ < (oversubscribed_ ? oversubscribed_yield_time : yield_time) || !post_.is_settled()) {
-    std::this_thread::yield();
-  } else {
-    rest(now, std::min(deadline, service_at_), true);
-  }
+  note_time(now);
+  if (!service_due_ && !stays_awake(waiting_, now)) rest(now, std::min(deadline, service_at_), true);
   return now < deadline;
 }
 
 void engine::pause(unsigned polls) {
-  if (polls == 0) watch_network(false);
-  if (polls < polls_before_yield) return;
+  if (polls == 0) {
+    watch_network(false);
+    pausing_ = {};
+  }
+  if (polls % polls_a_look != polls_a_look - 1) return;
   const instant now = clock::now();
-  if (polls == polls_before_yield) paused_since_ = now;
   post_.advance();
-  // The target's helper may be waiting for this very core.
-  if (now - paused_since_ < (oversubscribed_ ? oversubscribed_yield_time : yield_time))
-    return std::this_thread::yield();
-  rest(now, never, false);
+  if (is_polled() && pausing_.since != never && now - pausing_.since > short_poll_period) knocks_due_ = true;
+  if (!stays_awake(pausing_, now)) rest(now, never, false);
+}
+
+bool engine::stays_awake(wait& state, instant now) const {
+  if (state.since == never) state.since = state.yielded = now;
+  const duration limit = oversubscribed_ ? oversubscribed_awake_time : is_polled() ? polled_awake_time : awake_time;
+  if (now - state.since > limit && post_.is_settled()) return false;
+  // The awaited thread may be waiting for this very core.
+  if (oversubscribed_ || now - state.yielded > yield_period) {
+    std::this_thread::yield();
+    state.yielded = clock::now();
+    if (!oversubscribed_ && !on_helper_ && state.yielded - now > shared_core_yield)
+      node_.host_processors().move_apart();
+  }
+  return true;
+}
+
+void engine::note_time(instant now) {
+  if (now >= bundles_due_) send_bundles();
+  if (now < service_at_) return;
+  service_at_ = never;
+  service_due_ = true;
 }
 
 void engine::rest(instant now, instant deadline, bool for_mail) {
-  if (is_polled() || post_.has_backlog() || !post_.is_settled()) deadline = std::min(deadline, now + poll_period);
+  if (is_polled() || post_.has_backlog() || !post_.is_settled()) deadline = std::min(deadline, now + retry_period);
   if (network_fd_ >= 0 && !network_->arm()) return;
   std::array<pollfd, 2> sources{{{network_fd_, POLLIN, 0}, {for_mail ? node_.bell() : -1, POLLIN, 0}}};
   const timespec timeout = to_timespec(deadline - now);
@@ -149,11 +210,15 @@ void engine::rest(instant now, instant deadline, bool for_mail) {
     own_.worker.store(presence::polling);
     node_.silence_bell();
     helper_.watch(node_.bell(), true);
+    if (!oversubscribed_) node_.host_processors().move_apart();
   }
 }
 
 void engine::hand_over() noexcept {
+  if (!on_helper_) node_.host_processors().note_own();
   try {
+    // A polled target cannot tell that it served a transfer. A message makes it poll faster for the next one.
+    if (std::exchange(knocks_due_, false)) send(network_->last_target(), message(topic::knock));
     do {
       deliver();
     } while (network_ && network_->used() && !hand_over_network());
@@ -162,8 +227,9 @@ void engine::hand_over() noexcept {
     fatal(fmt::format("rank {} lost its transport: {}", rank(), failure.what()));
   }
   if (!std::exchange(alarm_stale_, false)) return;
-  instant due = service_at_;
-  if ((is_polled() && !leased_) || post_.has_backlog()) due = std::min(due, clock::now() + poll_period);
+  instant due = std::min(service_at_, bundles_due_);
+  if (is_polled() && !leased_) due = std::min(due, clock::now() + poll_period_);
+  if (post_.has_backlog()) due = std::min(due, clock::now() + retry_period);
   if (due < alarm_at_) helper_.set_alarm(alarm_at_ = due);
 }
 
@@ -177,9 +243,10 @@ bool engine::hand_over_network() {
     watch_network(true);
     alarm_stale_ |= is_polled() && alarm_at_ == never;
   } else if (!on_helper_) {
+    // Not one atomic step: missing the helper's reset only prolongs the lease by one check.
     const unsigned uses = leased_uses_.load(std::memory_order_relaxed) + 1;
     leased_uses_.store(uses, std::memory_order_relaxed);
-    if (uses % lease_burst == 0) {  // a worker that only starts transfers still answers
+    if (uses % 256 == 0) {  // a worker that only starts transfers still answers
       network_->progress();
       return false;
     }
@@ -191,7 +258,7 @@ bool engine::hand_over_network() {
 bool engine::keeps_lease() {
   if (leased_ || on_helper_ || rank_count() == 1) return leased_;
   const instant now = clock::now();
-  if (now - burst_start_ > lease_tick) {
+  if (now - burst_start_ > lease_burst * lease_pace) {
     burst_start_ = now;
     burst_ = 0;
   }
@@ -202,7 +269,9 @@ bool engine::keeps_lease() {
 void engine::set_lease(bool leased) {
   burst_ = 0;
   if (std::exchange(leased_, leased) == leased) return;
-  helper_.set_ticks(leased ? lease_tick : duration::zero());
+  lease_check_ = first_lease_check;
+  leased_uses_ = 0;
+  helper_.set_tick(leased ? first_lease_check : duration::zero());
   if (leased) watch_network(false);
 }
 
@@ -213,8 +282,9 @@ void engine::watch_network(bool watched) {
 void engine::help(helper::causes woken) noexcept {
   bool lease_lapsed = false;
   if (woken.tick) {
-    const unsigned uses = leased_uses_.load(std::memory_order_relaxed);
-    lease_lapsed = uses - std::exchange(uses_at_last_tick_, uses) < lease_upkeep;
+    const duration interval = lease_check_;
+    lease_lapsed = leased_uses_.exchange(0, std::memory_order_relaxed) < interval / (2 * lease_pace);
+    if (!lease_lapsed) helper_.set_tick(lease_check_ = std::min(2 * interval, last_lease_check));
   }
   if (!lease_lapsed && !woken.alarm && !woken.descriptor) return;
 
@@ -222,10 +292,8 @@ void engine::help(helper::causes woken) noexcept {
   on_helper_ = true;
   if (lease_lapsed) set_lease(false);
   if (woken.alarm) alarm_at_ = never;
-  if (clock::now() >= service_at_) {
-    service_at_ = never;
-    service_due_ = true;
-  }
+  note_time(clock::now());
+  poll_period_ = std::clamp(poll_period_ + poll_period_ / 2, short_poll_period, long_poll_period);
   alarm_stale_ = true;
   try {
     // Only under the lock: a sleeping worker may be waiting for this very stroke.

@@ -12,6 +12,9 @@
 
 namespace tern::comm {
 
+/// A message that crosses the network `soon` waits, for 200 microseconds at most, to share a packet with the next.
+enum class urgency { now, soon };
+
 /// Delivers a rank's messages, on its worker or its helper, whichever holds the rank's one lock. That lock covers the
 /// transport, the cache, the heap and the scheduler. The worker holds it whenever it is not in user code.
 ///
@@ -20,7 +23,7 @@ namespace tern::comm {
 ///   - it is armed and watched;
 ///   - it has no descriptor, and the helper's alarm is set for the next poll;
 ///   - it is leased: the worker uses it so often that handing it over would cost more than the calls do. The helper
-///     ticks, and takes it back at the first tick that finds the worker slower.
+///     checks on a timer, and takes it back when it finds the worker slower.
 class engine final : public rma::waiter {
  public:
   /// Runs under the lock, on either thread. It may use the transport, and may not wait for a message.
@@ -48,7 +51,9 @@ class engine final : public rma::waiter {
   [[nodiscard]] tracked_transport* network() const { return network_.get(); }
 
   /// Never blocks. Messages to one rank, which may be this one, arrive in order.
-  void send(int rank, wire body);
+  void send(int rank, wire body, urgency when = urgency::now);
+  /// Sends what waits for company.
+  void send_bundles();
   void request_service() { service_due_ = true; }
   /// Replaces the last such request.
   void request_service_at(instant when);
@@ -76,6 +81,12 @@ class engine final : public rma::waiter {
   [[nodiscard]] std::uint64_t bytes_sent() const { return bytes_sent_; }
 
  private:
+  struct wait {
+    unsigned polls = 0;
+    instant since = never;
+    instant yielded;
+  };
+
   void pause(unsigned polls) override;
 
   [[nodiscard]] bool has_loose_ends() const { return !to_self_.empty() || !post_.is_settled() || alarm_stale_; }
@@ -84,6 +95,8 @@ class engine final : public rma::waiter {
   bool dispatch(std::optional<rma::message> next);
   void begin_wait();
   bool wait_step(instant deadline);
+  bool stays_awake(wait& state, instant now) const;
+  void note_time(instant now);
   void rest(instant now, instant deadline, bool for_mail);
   void hand_over() noexcept;
   bool hand_over_network();
@@ -100,7 +113,11 @@ class engine final : public rma::waiter {
   std::function<void()> service_;
   std::deque<rma::bytes> to_self_;
   std::unique_ptr<tracked_transport> network_;
+  std::map<int, wire> bundles_;
+  instant bundles_due_ = never;
   std::uint64_t bytes_sent_ = 0;
+  duration poll_period_;
+  bool knocks_due_ = false;
   const bool oversubscribed_;
   bool on_helper_ = false;
 
@@ -115,10 +132,10 @@ class engine final : public rma::waiter {
   instant burst_start_;
   unsigned burst_ = 0;
   std::atomic<unsigned> leased_uses_ = 0;
-  unsigned uses_at_last_tick_ = 0;  ///< The helper's own.
+  std::atomic<duration> lease_check_;
 
-  instant quiet_since_;   ///< Of the current `wait_until`.
-  instant paused_since_;  ///< Of the current wait inside the transport.
+  wait waiting_;  ///< In `wait_until`, since something last happened.
+  wait pausing_;  ///< Inside the transport.
 
   helper helper_;
 };

@@ -98,8 +98,8 @@ void helper::set_alarm(instant when) {
   timerfd_settime(alarm_.get(), TFD_TIMER_ABSTIME, &setting, nullptr);
 }
 
-void helper::set_ticks(duration period) {
-  const itimerspec setting{to_timespec(period), to_timespec(period)};
+void helper::set_tick(duration from_now) {
+  const itimerspec setting{{}, to_timespec(from_now)};
   timerfd_settime(ticker_.get(), 0, &setting, nullptr);
 }
 

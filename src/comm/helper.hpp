@@ -33,8 +33,8 @@ class helper {
   void watch(int fd, bool watched);
   /// Replaces the last alarm.
   void set_alarm(instant when);
-  /// Zero ends the ticks.
-  void set_ticks(duration period);
+  /// Replaces the last tick; zero sets none. On either thread.
+  void set_tick(duration from_now);
 
  private:
   causes sleep();

@@ -10,6 +10,7 @@
 #include <fstream>
 #include <string>
 #include <tern/detail/wire.hpp>
+#include <tern/error.hpp>
 
 namespace tern::comm {
 namespace {
@@ -54,7 +55,8 @@ node::node(int rank, int ranks_per_node, const gather_function& all_gather) : ra
   ranks_on_host_ = static_cast<int>(host.size());
 
   const int size = ranks_per_node == 0 ? ranks_on_host_ : std::min(ranks_per_node, ranks_on_host_);
-  const int first = static_cast<int>(std::ranges::find(host, rank) - host.begin()) / size * size;
+  const int place_on_host = static_cast<int>(std::ranges::find(host, rank) - host.begin());
+  const int first = place_on_host / size * size;
   members_.assign(host.begin() + first, host.begin() + std::min(first + size, ranks_on_host_));
   seat_of_.assign(everyone.size(), -1);
   for (const int member : members_) {
@@ -63,11 +65,22 @@ node::node(int rank, int ranks_per_node, const gather_function& all_gather) : ra
   }
 
   const int leader = members_.front();
-  const std::size_t board_size = os::page_size + members_.size() * sizeof(mailbox);
+  const std::size_t header_size = os::round_up(sizeof(std::uint64_t) + host.size() * sizeof(int), os::page_size);
+  mailboxes_at_ = header_size;
+  const std::size_t board_size = header_size + members_.size() * sizeof(mailbox);
   if (rank == leader) board_file_ = os::descriptor::memory_file(board_size);
-  const int board_fd = gather(all_gather, board_file_.get())[leader];
-  if (rank != leader) board_file_ = open(leader, board_fd);
+  const auto board_fds = gather(all_gather, board_file_.get());
+  if (rank != leader) board_file_ = open(leader, board_fds[leader]);
   board_ = os::mapping(board_file_, board_size);
+
+  // The header of the host's first board also holds the host's processors. Tern works without them, only more slowly.
+  try {
+    host_page_ =
+        os::mapping(os::descriptor::of_process(everyone[host[0]].pid, board_fds[host[0]], O_RDWR), header_size);
+    processors_ = processors(
+        {reinterpret_cast<std::atomic<int>*>(host_page_.data() + sizeof(std::uint64_t)), host.size()}, place_on_host);
+  } catch (const error&) {
+  }
 }
 
 int node::checked(int rank) const {
@@ -76,7 +89,7 @@ int node::checked(int rank) const {
 }
 
 mailbox& node::mailbox_of(int member) const {
-  return reinterpret_cast<mailbox*>(board_.data() + os::page_size)[seat_of_[member]];
+  return reinterpret_cast<mailbox*>(board_.data() + mailboxes_at_)[seat_of_[member]];
 }
 
 std::atomic<std::uint64_t>& node::heap_bytes() const {

@@ -6,6 +6,7 @@
 #include "rma/os.hpp"
 #include "rma/transport.hpp"
 #include "src/comm/mailbox.hpp"
+#include "src/comm/processors.hpp"
 
 namespace tern::comm {
 
@@ -31,6 +32,7 @@ class node {
   [[nodiscard]] mailbox& mailbox_of(int member) const;
   /// Bytes of global heap in use on this node.
   [[nodiscard]] std::atomic<std::uint64_t>& heap_bytes() const;
+  [[nodiscard]] processors& host_processors() { return processors_; }
   /// Opens one of a member's descriptors.
   [[nodiscard]] os::descriptor open(int member, int fd) const;
 
@@ -55,6 +57,9 @@ class node {
   os::descriptor bell_rope_;
   os::descriptor board_file_;
   os::mapping board_;
+  std::size_t mailboxes_at_ = 0;
+  os::mapping host_page_;
+  processors processors_;
 };
 
 }  // namespace tern::comm

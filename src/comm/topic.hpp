@@ -10,6 +10,8 @@ using detail::wire;
 /// The first byte of every message.
 enum class topic : std::uint8_t {
   // comm
+  bundle,
+  knock,
   reply,
   barrier,
   // sched

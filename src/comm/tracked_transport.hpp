@@ -17,6 +17,7 @@ class tracked_transport final : public rma::transport {
   void forget_use() { used_ = false; }
   [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
   [[nodiscard]] std::uint64_t bytes_written() const { return bytes_written_; }
+  [[nodiscard]] int last_target() const { return last_target_; }
   /// For what reaches the back end by another way, as the destructor of a window does.
   rma::transport& use() {
     used_ = true;
@@ -41,20 +42,20 @@ class tracked_transport final : public rma::transport {
 
   rma::ticket get_nb(const rma::segment& from, std::size_t offset, std::span<std::byte> to) override {
     bytes_read_ += to.size();
-    return use().get_nb(from, offset, to);
+    return use_for(from).get_nb(from, offset, to);
   }
   void put_nb(std::span<const std::byte> from, const rma::segment& to, std::size_t offset) override {
     bytes_written_ += from.size();
-    use().put_nb(from, to, offset);
+    use_for(to).put_nb(from, to, offset);
   }
   void put_masked_nb(std::span<const std::byte> from, std::span<const std::uint64_t> mask, const rma::segment& to,
                      std::size_t offset) override {
     rma::for_each_run(mask, from.size(), [this](std::size_t /*first*/, std::size_t count) { bytes_written_ += count; });
-    use().put_masked_nb(from, mask, to, offset);
+    use_for(to).put_masked_nb(from, mask, to, offset);
   }
   std::uint64_t atomic(atomic_op op, const rma::segment& at, std::size_t offset, std::size_t width,
                        std::uint64_t operand, std::uint64_t expected) override {
-    return use().atomic(op, at, offset, width, operand, expected);
+    return use_for(at).atomic(op, at, offset, width, operand, expected);
   }
 
   void wait(rma::ticket get) override { use().wait(get); }
@@ -69,8 +70,14 @@ class tracked_transport final : public rma::transport {
   bool arm() override { return inner_->arm(); }
 
  private:
+  rma::transport& use_for(const rma::segment& target) {
+    last_target_ = target.rank();
+    return use();
+  }
+
   std::shared_ptr<rma::transport> inner_;
   bool used_ = true;
+  int last_target_ = 0;
   std::uint64_t bytes_read_ = 0;
   std::uint64_t bytes_written_ = 0;
 };

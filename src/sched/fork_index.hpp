@@ -45,6 +45,7 @@ class fork_index {
 
   /// The oldest fork that a thief might get, or null.
   entry* oldest_open();
+  std::size_t count_from_oldest_open() { return oldest_open() == nullptr ? 0 : entries_.size() - first_open_; }
   /// The oldest fork that this rank could run, or null.
   entry* oldest_untaken();
   /// The newest fork, or null.

@@ -17,7 +17,7 @@ std::uint32_t join_table::open(const fork_site* site, duration steal_time, insta
   }
   const std::uint32_t slot = free_.back();
   free_.pop_back();
-  joins_[slot] = {site, steal_time, now, duration::max(), {}, {}};
+  joins_[slot] = {site, steal_time, now, {}, {}, {}};
   return slot;
 }
 
@@ -25,9 +25,8 @@ std::optional<join_table::finished> join_table::arrive(std::uint32_t slot, waite
   join& state = joins_[slot];
   state.who = who;
   if (state.site != nullptr) {
-    const instant now = clock::now();
-    state.overlap = std::min(state.overlap, now - state.opened);
-    if (now - state.opened < state.steal_time) hold_back(*state.site, state.steal_time, now);
+    state.arrived = clock::now();
+    if (state.arrived - state.opened < state.steal_time) hold_back(state, state.arrived);
   }
   return close_if_ready(slot);
 }
@@ -35,8 +34,12 @@ std::optional<join_table::finished> join_table::arrive(std::uint32_t slot, waite
 std::optional<join_table::finished> join_table::complete(std::uint32_t slot, outcome result, duration ran) {
   join& state = joins_[slot];
   state.result = std::move(result);
-  state.overlap = std::min(state.overlap, ran);
-  if (state.site != nullptr && state.overlap > 2 * state.steal_time) backoffs_.erase(state.site);
+  if (state.site != nullptr) {
+    const instant now = clock::now();
+    const duration gain = state.who ? ran - (now - state.arrived) : ran;
+    if (gain > 4 * state.steal_time) backoffs_.erase(state.site);
+    if (gain < duration::zero()) hold_back(state, now);
+  }
   return close_if_ready(slot);
 }
 
@@ -52,9 +55,9 @@ instant join_table::held_back_until(const fork_site& site) const {
   return found == backoffs_.end() ? instant() : found->second.until;
 }
 
-void join_table::hold_back(const fork_site& site, duration steal_time, instant now) {
-  backoff& state = backoffs_[&site];
-  state.length = std::clamp(4 * state.length, 2 * steal_time, longest_backoff);
+void join_table::hold_back(join& loss, instant now) {
+  backoff& state = backoffs_[std::exchange(loss.site, nullptr)];
+  state.length = std::clamp(8 * state.length, 8 * loss.steal_time, longest_backoff);
   state.until = now + state.length;
 }
 

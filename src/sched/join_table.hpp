@@ -10,9 +10,9 @@ namespace tern::sched {
 
 /// The joins of the forks that left a thread on this rank, and what they taught about their sites.
 ///
-/// A steal gains the time for which parent and child both ran. If the parent reached its join within a steal time, it
-/// gained nothing, and the site's young forks are held back, four times as long with each such steal. One steal that
-/// paid ends that.
+/// A steal gains the child's running time less the parent's wait. If that is negative, or the parent reached its join
+/// within a steal time, the site's young forks are held back, eight times as long with each loss. A clear gain ends
+/// that.
 class join_table {
  public:
   struct waiter {
@@ -32,14 +32,13 @@ class join_table {
 
   /// Until then the site's young forks stay.
   [[nodiscard]] instant held_back_until(const fork_site& site) const;
-  void hold_back(const fork_site& site, duration steal_time, instant now);
 
  private:
   struct join {
     const fork_site* site;
     duration steal_time;
     instant opened;
-    duration overlap = duration::max();
+    instant arrived;
     std::optional<waiter> who;
     std::optional<outcome> result;
   };
@@ -48,6 +47,7 @@ class join_table {
     instant until;
   };
 
+  void hold_back(join& loss, instant now);
   std::optional<finished> close_if_ready(std::uint32_t slot);
 
   std::vector<join> joins_;

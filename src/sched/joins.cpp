@@ -7,14 +7,17 @@ namespace tern::sched {
 using comm::message;
 using comm::topic;
 
+constexpr duration small_task = 100us;
+
 void scheduler::listen_for_joins() {
   engine_.on(topic::completion, [this](int source, wire& body) {
     const auto slot = body.get<std::uint32_t>();
     const auto ran = body.get<duration>();
-    const bool idle = body.get<bool>();
+    const auto appetite = body.get<std::uint8_t>();
+    const bool idle = appetite != 0;
     thief_.heard_from(source);
     stirred_ = true;
-    if (idle) add_request({source, true});
+    if (idle) add_request({source, true, appetite});
     wake(joins_.complete(slot, outcome::unpack(body), ran), idle ? std::optional(source) : std::nullopt);
   });
   engine_.on(topic::await, [this](int source, wire& body) {
@@ -60,9 +63,11 @@ void scheduler::await(join_id join) {
 void scheduler::report(join_id join, outcome result, duration ran, bool idle) {
   if (join.rank == engine_.rank()) return wake(joins_.complete(join.slot, std::move(result), ran), std::nullopt);
   idle &= stacks_.has_spare();
-  wire out = message(topic::completion, join.slot, ran, idle);
+  if (idle) thief_.ran_dry();
+  wire out = message(topic::completion, join.slot, ran, idle ? thief_.appetite(join.rank) : std::uint8_t{0});
   result.pack(out);
-  send_work(join.rank, std::move(out));
+  // A rank with more small tasks in hand sends their completions together.
+  send_work(join.rank, std::move(out), !tasks_.empty() && ran < small_task ? comm::urgency::soon : comm::urgency::now);
   if (idle) thief_.parked_with(join.rank);
 }
 
@@ -91,9 +96,9 @@ void scheduler::make_ready(thread& waiter, outcome result, std::optional<int> id
 }
 
 /// For a message that may give `rank` something to run: it answers any request of that rank.
-void scheduler::send_work(int rank, wire work) {
+void scheduler::send_work(int rank, wire work, comm::urgency when) {
   std::erase_if(requests_, [rank](const request& each) { return each.thief == rank; });
-  engine_.send(rank, std::move(work));
+  engine_.send(rank, std::move(work), when);
 }
 
 }  // namespace tern::sched

@@ -15,13 +15,19 @@ class refusal_log {
   explicit refusal_log(comm::engine& engine);
 
   void record(const fork_site& site);
-  /// Another rank went without work for `wait`, while a fork of this site stayed.
-  void charge(const fork_site& site, duration wait) { kept_[&site] += wait; }
+  /// From now, another rank goes without work while a fork of this site stays; null if that is over.
+  void keeping(const fork_site* site, instant now) {
+    if (keeping_ != nullptr) kept_[keeping_] += now - keeping_since_;
+    keeping_ = site;
+    keeping_since_ = now;
+  }
   void summarise(duration time_in_runs) const;
 
  private:
   comm::engine& engine_;
   std::unordered_map<const fork_site*, duration> kept_;
+  const fork_site* keeping_ = nullptr;
+  instant keeping_since_;
   std::set<std::string> printed_;
 };
 

@@ -251,13 +251,14 @@ void scheduler::resume(thread& next) {
   worker_.vector_modes = next.vector_modes;
   worker_.attention = reinterpret_cast<const std::uint32_t*>(&engine_.attention());
   overflow_watch::running_on(next.stack);
-  resumed_at_ = clock::now();
+
   revisit_delay_ = {};
   if (!requests_.empty()) engine_.request_service();
 
   // Once an errand has suspended it, `next` may be gone.
-  while (running_ != nullptr) {
+  for (bool first = true; running_ != nullptr; first = false) {
     engine_.unlock();
+    if (first) resumed_at_ = clock::now();
     const context::transfer_t from = context::jump_fcontext(next.context, reinterpret_cast<void*>(verdict));
     engine_.lock();
     next.context = from.fctx;
@@ -287,9 +288,7 @@ thread& scheduler::suspend() {
   worker_.attention = outside_.attention;
   self.forks.refresh(self.top, now);
   if (self.forks.oldest_untaken() != nullptr) lenders_.push_back(&self);
-  set_wanted(false);
-  kept_since_.reset();
-  engine_.request_service_at(never);
+  stop_offering(now);
   return self;
 }
 

@@ -81,6 +81,7 @@ class scheduler {
   struct request {
     int thief;
     bool parked;
+    std::uint8_t appetite;
   };
 
   // scheduler.cpp
@@ -101,7 +102,7 @@ class scheduler {
   void report(join_id join, outcome result, duration ran, bool idle);
   void wake(std::optional<join_table::finished> join, std::optional<int> idle_rank);
   void make_ready(thread& waiter, outcome result, std::optional<int> idle_rank);
-  void send_work(int rank, wire work);
+  void send_work(int rank, wire work, comm::urgency when = comm::urgency::now);
 
   // victim.cpp
   void listen_for_thieves();
@@ -109,11 +110,12 @@ class scheduler {
   void serve();
   bool pass_on_surplus(int thief);
   void offer_running_forks(instant now);
-  bool offer_fork(thread& lender, int thief, instant now);
+  bool offer_forks(thread& lender, request asked, instant now);
   bool try_give(thread& lender, fork_index::entry& fork, int thief, instant now);
   std::optional<wire> pack_task(const fork_site& site, const fork_record& record);
-  void send_task(int rank, const packed_task& task);
+  void send_task(int rank, const packed_task& task, comm::urgency when = comm::urgency::now);
   void send_gifts();
+  void stop_offering(instant now);
   void set_wanted(bool wanted);
   [[nodiscard]] duration steal_time(int thief) const;
   int random_other_rank();
@@ -152,7 +154,6 @@ class scheduler {
   std::vector<std::pair<int, packed_task>> gifts_;
   duration revisit_delay_{};
   instant revisit_at_;
-  std::optional<instant> kept_since_;
 
   std::optional<std::mt19937_64> stress_;
   std::uint64_t forks_under_stress_ = 0;

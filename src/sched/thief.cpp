@@ -9,6 +9,8 @@ using comm::message;
 using comm::topic;
 
 constexpr int tries_a_round = 3;
+constexpr int largest_appetite = 64;
+constexpr duration worthwhile = 200us;
 constexpr duration first_retry = 1ms;
 constexpr duration last_retry = 16ms;
 
@@ -25,6 +27,7 @@ thief::thief(comm::engine& engine)
 }
 
 instant thief::seek() {
+  ran_dry();
   if (asked_ >= 0) return never;
   if (retry_at_ != never && clock::now() >= retry_at_) {
     tries_ = tries_a_round;
@@ -35,12 +38,12 @@ instant thief::seek() {
     --tries_;
     if (victim == engine_.rank() || is_parked_with(victim)) continue;
     asked_ = victim;
-    engine_.send(victim, message(topic::ask));
+    engine_.send(victim, message(topic::ask, appetite(victim)));
     return never;
   }
   for (const int lifeline : lifelines_) {
     if (is_parked_with(lifeline)) continue;
-    engine_.send(lifeline, message(topic::park));
+    engine_.send(lifeline, message(topic::park, appetite(lifeline)));
     parked_.push_back(lifeline);
   }
   if (retry_at_ == never && std::ssize(lifelines_) + 1 < engine_.rank_count()) {
@@ -59,9 +62,16 @@ int thief::pick_victim() {
 void thief::withdraw() {
   for (const int victim : parked_) engine_.send(victim, message(topic::withdraw));
   parked_.clear();
+  if (busy_since_ == never) busy_since_ = clock::now();
   tries_ = tries_a_round;
   retry_delay_ = first_retry;
   retry_at_ = never;
+}
+
+void thief::ran_dry() {
+  if (busy_since_ == never) return;
+  const bool starved = clock::now() - std::exchange(busy_since_, never) < worthwhile;
+  appetite_ = static_cast<std::uint8_t>(std::clamp(starved ? 2 * appetite_ : appetite_ / 2, 1, largest_appetite));
 }
 
 void thief::parked_with(int victim) {

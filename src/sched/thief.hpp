@@ -21,6 +21,11 @@ class thief {
   instant seek();
   /// The rank has work again.
   void withdraw();
+  /// How many tasks to ask of `victim` at once.
+  [[nodiscard]] std::uint8_t appetite(int victim) const { return engine_.place().contains(victim) ? 1 : appetite_; }
+  /// Called as the rank runs out of work. Over the network, a thief that was busy for less than a few round trips asks
+  /// for twice as many tasks next time, and otherwise for half.
+  void ran_dry();
   void parked_with(int victim);
   void heard_from(int victim);
   void denied_by(int victim);
@@ -35,6 +40,8 @@ class thief {
   std::minstd_rand random_;
   int asked_ = -1;
   int tries_;
+  std::uint8_t appetite_ = 1;
+  instant busy_since_ = never;
   duration retry_delay_;
   instant retry_at_ = never;
 };

@@ -43,10 +43,11 @@ class inspection {
 
 void scheduler::listen_for_thieves() {
   engine_.on_service([this] { serve(); });
-  engine_.on(topic::ask, [this](int source, wire& /*body*/) { add_request({source, false}); });
-  engine_.on(topic::park, [this](int source, wire& /*body*/) { add_request({source, true}); });
+  engine_.on(topic::ask, [this](int source, wire& body) { add_request({source, false, body.get<std::uint8_t>()}); });
+  engine_.on(topic::park, [this](int source, wire& body) { add_request({source, true, body.get<std::uint8_t>()}); });
   engine_.on(topic::withdraw, [this](int source, wire& /*body*/) {
     std::erase_if(requests_, [source](const request& each) { return each.thief == source && each.parked; });
+    engine_.request_service();
   });
   engine_.on(topic::deny, [this](int source, wire& /*body*/) {
     thief_.denied_by(source);
@@ -78,7 +79,7 @@ void scheduler::serve() {
   }
   std::erase_if(lenders_, [](thread* lender) { return lender->forks.oldest_untaken() == nullptr; });
   for (thread* lender : lenders_) {
-    while (!requests_.empty() && offer_fork(*lender, requests_.front().thief, now)) {
+    while (!requests_.empty() && offer_forks(*lender, requests_.front(), now)) {
     }
   }
   if (running_ != nullptr && !requests_.empty()) offer_running_forks(now);
@@ -88,16 +89,13 @@ void scheduler::serve() {
     if (!left.parked) engine_.send(left.thief, message(topic::deny));
   }
   std::erase_if(requests_, [](const request& each) { return !each.parked; });
-  if (requests_.empty() || running_ == nullptr) {
-    set_wanted(false);
-    kept_since_.reset();
-    return engine_.request_service_at(never);
-  }
-  if (revisit_delay_ == duration() || now >= revisit_at_) {
-    revisit_delay_ = std::clamp(4 * revisit_delay_, first_revisit, last_revisit);
-    revisit_at_ = now + revisit_delay_;
-  }
-  engine_.request_service_at(revisit_at_);
+  if (requests_.empty() || running_ == nullptr) stop_offering(now);
+}
+
+void scheduler::stop_offering(instant now) {
+  set_wanted(false);
+  refusals_.keeping(nullptr, now);
+  engine_.request_service_at(never);
 }
 
 /// Gives away a task or a ready thread that the worker is not about to run.
@@ -126,26 +124,38 @@ void scheduler::offer_running_forks(instant now) {
   fork_index& forks = running_->forks;
   forks.refresh(__atomic_load_n(&worker_.top, __ATOMIC_ACQUIRE), now);
   if (forks.newest() != nullptr) running_->vector_modes = worker_.vector_modes;
-  while (!requests_.empty() && offer_fork(*running_, requests_.front().thief, now)) {
+  const std::uint64_t refusals_before = counts_.refusals;
+  while (!requests_.empty() && offer_forks(*running_, requests_.front(), now)) {
   }
 
-  const fork_index::entry* left = forks.oldest_untaken();
-  const bool kept = left != nullptr && left->state == fork_index::status::refused;
-  if (kept && kept_since_) refusals_.charge(*left->site, now - *kept_since_);
-  kept_since_ = kept ? std::optional(now) : std::nullopt;
+  const fork_index::entry* oldest = forks.oldest_untaken();
+  refusals_.keeping(oldest != nullptr && oldest->state == fork_index::status::refused ? oldest->site : nullptr, now);
 
+  // Looking at every fork is cheaper than a timer, unless the looks would keep finding forks that must stay.
   const bool serial = forks.newest() != nullptr && forks.newest()->state == fork_index::status::serial;
-  set_wanted(!serial && (left == nullptr || (!kept && joins_.held_back_until(*left->site) < now + short_wait)));
+  const duration held =
+      forks.oldest_open() == nullptr ? duration() : joins_.held_back_until(*forks.oldest_open()->site) - now;
+  const bool at_next_fork = !serial && counts_.refusals == refusals_before && held < short_wait;
+  set_wanted(at_next_fork);
+  if (at_next_fork && forks.oldest_open() == nullptr) return engine_.request_service_at(never);
+  if (revisit_delay_ == duration() || now >= revisit_at_) {
+    revisit_delay_ = std::clamp(std::max(4 * revisit_delay_, held), first_revisit, last_revisit);
+    revisit_at_ = now + revisit_delay_;
+  }
+  engine_.request_service_at(revisit_at_);
 }
 
-/// Takes the lender's oldest fork that can travel, unless that is young and its site held back.
-bool scheduler::offer_fork(thread& lender, int thief, instant now) {
-  while (fork_index::entry* fork = lender.forks.oldest_open()) {
-    const bool young = now - fork->seen_at < old_age * steal_time(thief);
-    if (young && &lender == running_ && !stress_ && now < joins_.held_back_until(*fork->site)) return false;
-    if (try_give(lender, *fork, thief, now)) return true;
+/// Takes the lender's oldest fork that can travel, unless that is young and its site held back. A hungry thief gets
+/// more, up to half of those on offer.
+bool scheduler::offer_forks(thread& lender, request asked, instant now) {
+  const std::size_t wanted = std::clamp<std::size_t>(lender.forks.count_from_oldest_open() / 2, 1, asked.appetite);
+  std::size_t given = 0;
+  for (fork_index::entry* fork = nullptr; given < wanted && (fork = lender.forks.oldest_open()) != nullptr;) {
+    const bool young = now - fork->seen_at < old_age * steal_time(asked.thief);
+    if (young && &lender == running_ && !stress_ && now < joins_.held_back_until(*fork->site)) break;
+    if (try_give(lender, *fork, asked.thief, now)) ++given;
   }
-  return false;
+  return given != 0;
 }
 
 bool scheduler::try_give(thread& lender, fork_index::entry& fork, int thief, instant now) {
@@ -175,17 +185,18 @@ std::optional<wire> scheduler::pack_task(const fork_site& site, const fork_recor
   return out;
 }
 
-void scheduler::send_task(int rank, const packed_task& task) {
+void scheduler::send_task(int rank, const packed_task& task, comm::urgency when) {
   wire out = message(topic::task, task.parent, task.modes, task.placed);
   const auto bytes = task.code_and_closure.unread();
   out.append(bytes.data(), bytes.size());
-  send_work(rank, std::move(out));
+  send_work(rank, std::move(out), when);
 }
 
 void scheduler::send_gifts() {
   if (gifts_.empty()) return;
   memory_.release();
-  for (const auto& [thief, task] : gifts_) send_task(thief, task);
+  for (const auto& [thief, task] : gifts_) send_task(thief, task, comm::urgency::soon);
+  engine_.send_bundles();
   gifts_.clear();
 }
 
@@ -195,7 +206,7 @@ void scheduler::at_fork() {
   const instant now = clock::now();
   running_->forks.refresh(worker_.top, now);
   running_->vector_modes = worker_.vector_modes;
-  offer_fork(*running_, random_other_rank(), now);
+  offer_forks(*running_, {random_other_rank(), false, 1}, now);
   send_gifts();
 }
 

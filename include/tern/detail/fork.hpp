@@ -62,10 +62,10 @@ joined join(fork_record& record);
 [[gnu::always_inline]] inline bool close(fork_record& record) {
   __atomic_store_n(&worker.top, record.older, __ATOMIC_RELEASE);
   std::atomic_signal_fence(std::memory_order_seq_cst);
-  if (__atomic_load_n(worker.attention, __ATOMIC_ACQUIRE) != 0) return false;
+  const std::uint32_t attention = __atomic_load_n(worker.attention, __ATOMIC_ACQUIRE);
   // One byte, because a wider load would wait for both stores to the tag.
-  return (__atomic_load_n(reinterpret_cast<const unsigned char*>(&record.tag), __ATOMIC_RELAXED) &
-          fork_record::taken) == 0;
+  const std::uint32_t tag = __atomic_load_n(reinterpret_cast<const unsigned char*>(&record.tag), __ATOMIC_RELAXED);
+  return nearly_always((attention | (tag & fork_record::taken)) == 0);
 }
 
 template <class F>
@@ -183,9 +183,7 @@ template <class F, class G, class Finish>
   auto left = call(first);
   guard.open = nullptr;
   joined how = joined::not_taken;
-  if (!close(record)) [[unlikely]] {
-    how = join(record);
-  }
+  if (!close(record)) how = join(record);
   auto right = how == joined::not_taken ? call(record.closure) : collect<result_of<G>>(how);
   return finish(std::move(left), std::move(right));
 }

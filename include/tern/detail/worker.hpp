@@ -22,6 +22,11 @@ struct worker_state {
 
 [[gnu::visibility("default"), gnu::tls_model("initial-exec")]] inline constinit thread_local worker_state worker;
 
+/// Unlike `[[likely]]`, this moves the other branch out of a loop's body.
+[[gnu::always_inline]] inline bool nearly_always(bool condition) {
+  return __builtin_expect_with_probability(static_cast<long>(condition), 1, 0.9999) != 0;
+}
+
 /// The helper reads the count.
 [[gnu::always_inline]] inline void count_inline_hit() {
   __atomic_store_n(&worker.inline_cache_hits, worker.inline_cache_hits + 1, __ATOMIC_RELAXED);
