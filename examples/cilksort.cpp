@@ -87,6 +87,8 @@ int main(int argc, char** argv) {
 
   const auto parallel = [&](harness::stopwatch& watch) {
     tern::global_vector<int> keys(n), spare(n);
+    tern::name(keys.span(), "keys");
+    tern::name(spare.span(), "spare");
     sort_keys::generate(keys.span());
     watch.time([&] { sort(keys.span(), spare.span()); });
     return sort_keys::inspect(keys.span());

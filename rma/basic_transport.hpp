@@ -55,6 +55,7 @@ class basic_transport final : public transport {
   }
 
   [[nodiscard]] std::string_view name() const override { return Link::name; }
+  [[nodiscard]] std::string route(int rank) const override { return link_.route(rank); }
   [[nodiscard]] int rank() const override { return ranks_.rank(); }
   [[nodiscard]] int rank_count() const override { return ranks_.size(); }
   [[nodiscard]] bool pins_memory() const override { return pins_memory_; }

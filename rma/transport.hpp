@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <tern/access.hpp>
 #include <vector>
@@ -72,6 +73,8 @@ class transport {
   virtual ~transport() = default;
 
   [[nodiscard]] virtual std::string_view name() const = 0;
+  /// What carries the traffic to `rank`, in words.
+  [[nodiscard]] virtual std::string route(int rank) const = 0;
   [[nodiscard]] virtual int rank() const = 0;
   [[nodiscard]] virtual int rank_count() const = 0;
   /// Whether a card may hold the pages of exposed memory, so that they must not be given back to the kernel.

@@ -15,6 +15,13 @@ void fatal(std::string_view message) {
   std::_Exit(EXIT_FAILURE);
 }
 
+std::string site_text(call_site site) {
+  if (site.file == nullptr) return "";
+  std::string_view file = site.file;
+  while (file.starts_with("../")) file.remove_prefix(3);  // the way out of a build directory
+  return fmt::format("{}:{}", file, site.line);
+}
+
 std::string size_text(std::size_t bytes) {
   constexpr std::array units{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
   auto value = static_cast<double>(bytes);

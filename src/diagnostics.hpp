@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <tern/call_site.hpp>
 
 namespace tern {
 
@@ -11,5 +12,7 @@ void warn(std::string_view message);
 [[noreturn]] void fatal(std::string_view message);
 
 std::string size_text(std::size_t bytes);
+/// "file:line", or nothing for no site.
+std::string site_text(call_site site);
 
 }  // namespace tern

@@ -1,5 +1,7 @@
 boost_context = dependency('boost', modules: ['context'], include_type: 'system')
 
+core_flags = ['-DTERN_PROFILER=@0@'.format(get_option('profiler')), '-DTERN_VERSION="@0@"'.format(meson.project_version())]
+
 core_library = static_library('tern_core',
   'comm/calls.cpp',
   'comm/engine.cpp',
@@ -8,6 +10,7 @@ core_library = static_library('tern_core',
   'comm/node.cpp',
   'comm/node_post.cpp',
   'comm/processors.cpp',
+  'comm/tracked_transport.cpp',
   'comm/wire.cpp',
   'diagnostics.cpp',
   'heap/allocator.cpp',
@@ -18,8 +21,16 @@ core_library = static_library('tern_core',
   'heap/home.cpp',
   'heap/segments.cpp',
   'heap/small_objects.cpp',
+  'profile/cache_history.cpp',
+  'profile/causes.cpp',
+  'profile/document.cpp',
+  'profile/recorder.cpp',
+  'profile/trace.cpp',
+  'runtime/atomic_file.cpp',
   'runtime/instance.cpp',
   'runtime/memory_calls.cpp',
+  'runtime/profile_calls.cpp',
+  'runtime/profiler.cpp',
   'runtime/replicas.cpp',
   'runtime/runtime.cpp',
   'runtime/settings.cpp',
@@ -35,13 +46,15 @@ core_library = static_library('tern_core',
   'sched/refusals.cpp',
   'sched/scan.cpp',
   'sched/scheduler.cpp',
+  'sched/span.cpp',
   'sched/stacks.cpp',
   'sched/thief.cpp',
   'sched/victim.cpp',
   include_directories: internal_includes,
-  dependencies: [boost_context, fmt, mpi, threads])
+  cpp_args: core_flags,
+  dependencies: [boost_context, fmt, dependency('nlohmann_json'), mpi, threads])
 # For tests of the layers.
-core = declare_dependency(link_with: core_library, dependencies: [boost_context, cache, threads])
+core = declare_dependency(link_with: core_library, compile_args: core_flags, dependencies: [boost_context, cache, threads])
 
 # A lazily bound call leaves the registers of the moment on its thread's stack, and they would pin the thread.
 bind_now = '-Wl,-z,now'

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <nlohmann/json.hpp>
 #include <string_view>
+#include <tern/profile.hpp>
 #include <tern/runtime.hpp>
 #include <tern/stats.hpp>
 #include <vector>
@@ -80,7 +81,10 @@ void stopwatch::measure(const std::function<void()>& computation) {
   const auto counters = [this] { return on_tern_ ? tern::stats() : tern::statistics{}; };
   const tern::statistics before = counters();
   const auto start = std::chrono::steady_clock::now();
-  computation();
+  {
+    const tern::region timed("timed");
+    computation();
+  }
   total_.seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   const tern::statistics after = counters();
   total_.steals += after.steals - before.steals;

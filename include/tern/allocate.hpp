@@ -29,7 +29,7 @@ inline constexpr std::size_t small_object_limit = 4096;
 
 address allocate_small(std::size_t bytes);
 /// Every element becomes a copy of `value`, unless that is null.
-address allocate(std::size_t count, std::size_t element_size, distribution spread, const void* value);
+address allocate(std::size_t count, std::size_t element_size, distribution spread, const void* value, call_site site);
 void deallocate(address at, std::size_t bytes);
 
 }  // namespace detail
@@ -37,11 +37,11 @@ void deallocate(address at, std::size_t bytes);
 /// Room for `count` elements, not initialised; null for none. Any task or rank may call it, alone.
 /// Throws `std::bad_alloc` when the heap is full, and the program can go on.
 template <class T>
-[[nodiscard]] global_ptr<T> allocate(std::size_t count = 1, distribution spread = {}) {
+[[nodiscard]] global_ptr<T> allocate(std::size_t count = 1, distribution spread = {}, call_site site = call_site()) {
   detail::require_storable<T>();
   const bool small = count - 1 < detail::small_object_limit / sizeof(T) && spread.how == distribution::kind::automatic;
   return global_ptr<T>::from_address(small ? detail::allocate_small(count * sizeof(T))
-                                           : detail::allocate(count, sizeof(T), spread, nullptr));
+                                           : detail::allocate(count, sizeof(T), spread, nullptr, site));
 }
 
 /// Frees what `allocate<T>(count)` returned, from any rank.

@@ -14,6 +14,20 @@ namespace tern {
 template <class T>
 class global_ref;
 
+namespace detail {
+
+/// An index, with the line that gave it: `operator[]` can take no default argument, but this conversion can.
+template <class Index>
+struct located {
+  template <std::convertible_to<Index> From>
+  constexpr located(const From& index, call_site where = call_site()) : value(static_cast<Index>(index)), site(where) {}
+
+  Index value;
+  call_site site;
+};
+
+}  // namespace detail
+
 /// Points into the global heap, and means the same on every rank. Eight bytes.
 template <class T>
 class global_ptr {
@@ -34,7 +48,7 @@ class global_ptr {
   }
   [[nodiscard]] constexpr detail::address address() const { return address_; }
 
-  [[nodiscard, gnu::always_inline]] value_type get() const {
+  [[nodiscard, gnu::always_inline]] value_type get(call_site site = call_site()) const {
     detail::require_storable<value_type>();
     const detail::region& region = detail::region_of(address_);
     if (detail::nearly_always(address_ - region.home.begin < region.home.size)) {
@@ -44,17 +58,19 @@ class global_ptr {
       detail::count_inline_hit();
       return *reinterpret_cast<const value_type*>(region.recent.pointer(address_));
     }
-    return detail::from_bytes<value_type>([at = address_](std::byte* to) { detail::load(at, to, sizeof(T)); });
+    return detail::from_bytes<value_type>(
+        [at = address_, site](std::byte* to) { detail::load(at, to, sizeof(T), site); });
   }
 
-  [[gnu::always_inline]] void put(const value_type& value) const requires(!std::is_const_v<T>) {
+  [[gnu::always_inline]] void put(const value_type& value, call_site site = call_site()) const
+      requires(!std::is_const_v<T>) {
     detail::require_storable<value_type>();
     const detail::reach& home = detail::region_of(address_).home;
     if (detail::nearly_always(address_ - home.begin < home.size)) {
       new (home.pointer(address_)) value_type(value);
     } else {
       const value_type copy(value);  // lets `value` stay in registers on the path above
-      detail::store(&copy, address_, sizeof(T));
+      detail::store(&copy, address_, sizeof(T), site);
     }
   }
 
@@ -69,8 +85,10 @@ class global_ptr {
     return global_ptr<target>::from_address(address_ + std::bit_cast<std::uint64_t>(member));
   }
 
-  constexpr global_ref<T> operator*() const { return global_ref<T>(*this); }
-  constexpr global_ref<T> operator[](difference_type index) const { return *(*this + index); }
+  constexpr global_ref<T> operator*() const { return global_ref<T>(*this, call_site(nullptr, 0)); }
+  constexpr global_ref<T> operator[](detail::located<difference_type> index) const {
+    return global_ref<T>(*this + index.value, index.site);
+  }
   constexpr explicit operator bool() const { return address_ != 0; }
 
   constexpr global_ptr& operator+=(difference_type count) {
@@ -112,11 +130,11 @@ class global_ref {
  public:
   using value_type = std::remove_const_t<T>;
 
-  constexpr explicit global_ref(global_ptr<T> pointer) : pointer_(pointer) {}
+  constexpr global_ref(global_ptr<T> pointer, call_site site) : pointer_(pointer), site_(site) {}
   constexpr global_ref(const global_ref&) = default;
 
-  [[nodiscard]] value_type get() const { return pointer_.get(); }
-  void put(const value_type& value) const { pointer_.put(value); }
+  [[nodiscard]] value_type get() const { return pointer_.get(site_); }
+  void put(const value_type& value) const { pointer_.put(value, site_); }
 
   operator value_type() const { return get(); }
   global_ref& operator=(const value_type& value) {
@@ -131,6 +149,7 @@ class global_ref {
 
  private:
   global_ptr<T> pointer_;
+  call_site site_;
 };
 
 }  // namespace tern

@@ -29,12 +29,12 @@ class global_span {
   [[nodiscard]] constexpr global_ptr<T> begin() const { return data_; }
   [[nodiscard]] constexpr global_ptr<T> end() const { return at(size_); }
 
-  constexpr global_ref<T> operator[](size_type index) const {
-    if (index >= size_) detail::throw_out_of_range("index", index, size_);
-    return *at(index);
+  constexpr global_ref<T> operator[](detail::located<size_type> index) const {
+    if (index.value >= size_) detail::throw_out_of_range("index", index.value, size_);
+    return {at(index.value), index.site};
   }
-  [[nodiscard]] constexpr global_ref<T> front() const { return (*this)[0]; }
-  [[nodiscard]] constexpr global_ref<T> back() const { return (*this)[size_ - 1]; }
+  [[nodiscard]] constexpr global_ref<T> front(call_site site = call_site()) const { return (*this)[{0, site}]; }
+  [[nodiscard]] constexpr global_ref<T> back(call_site site = call_site()) const { return (*this)[{size_ - 1, site}]; }
 
   [[nodiscard]] constexpr global_span first(size_type count) const {
     if (count > size_) detail::throw_out_of_range("count", count, size_);

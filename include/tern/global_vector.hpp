@@ -16,10 +16,11 @@ class global_vector {
   using size_type = std::size_t;
 
   global_vector() = default;
-  explicit global_vector(size_type size, distribution spread = {}) : global_vector(size, T(), spread) {}
+  explicit global_vector(size_type size, distribution spread = {}, call_site site = call_site())
+      : global_vector(size, T(), spread, site) {}
   /// Each owner fills its own part.
-  global_vector(size_type size, const T& value, distribution spread = {})
-      : span_(global_ptr<T>::from_address(detail::allocate(size, sizeof(T), spread, &value)), size) {}
+  global_vector(size_type size, const T& value, distribution spread = {}, call_site site = call_site())
+      : span_(global_ptr<T>::from_address(detail::allocate(size, sizeof(T), spread, &value, site)), size) {}
 
   global_vector(global_vector&& other) noexcept : span_(std::exchange(other.span_, {})) {}
   global_vector& operator=(global_vector other) noexcept {
@@ -34,8 +35,8 @@ class global_vector {
   [[nodiscard]] global_ptr<const T> data() const { return span_.data(); }
   [[nodiscard]] size_type size() const { return span_.size(); }
   [[nodiscard]] bool empty() const { return span_.empty(); }
-  global_ref<T> operator[](size_type index) { return span()[index]; }
-  global_ref<const T> operator[](size_type index) const { return span()[index]; }
+  global_ref<T> operator[](detail::located<size_type> index) { return span()[index]; }
+  global_ref<const T> operator[](detail::located<size_type> index) const { return span()[index]; }
 
   using detail_handle = global_span<T>;
   /// Gives up the array, which the caller then frees or has a vector `adopt`.

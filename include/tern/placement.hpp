@@ -53,7 +53,7 @@ class serial_scope {
   serial_scope(const serial_scope&) = delete;
   serial_scope& operator=(const serial_scope&) = delete;
   ~serial_scope() {
-    if (!detail::close(record_)) detail::join(record_);
+    if (!detail::close(record_)) detail::cancel(record_);
   }
 
  private:

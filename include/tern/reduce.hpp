@@ -37,18 +37,16 @@ T fold_leaf(std::span<const Element> leaf, const Combine& combine) {
 /// Combines `init` and the elements, in order; `combine` need only be associative. The result has the same bits at
 /// every rank count and for every distribution.
 template <class Element, class T, class Combine = std::plus<>>
-[[nodiscard]] T reduce(global_span<Element> range, T init, Combine combine = {}) {
+[[nodiscard]] T reduce(global_span<Element> range, T init, Combine combine = {}, call_site site = call_site()) {
   constexpr std::size_t leaf_bytes = std::size_t{32} << 10;
   constexpr std::size_t leaf_size = std::max<std::size_t>(1, leaf_bytes / sizeof(Element));
   if (range.empty()) return init;
-  T total = detail::split<Combine>((range.size() - 1) / leaf_size + 1, 1,
-                                   [range, combine](std::uint64_t leaf, std::uint64_t /*next*/) {
-                                     const auto rest = range.subspan(leaf * leaf_size);
-                                     return detail::fold_leaf<T>(
-                                         checkout(rest.size() > leaf_size ? rest.first(leaf_size) : rest, read).span(),
-                                         combine);
-                                   },
-                                   combine);
+  const auto fold = [range, combine](std::uint64_t leaf, std::uint64_t /*next*/, call_site caller) {
+    const auto rest = range.subspan(leaf * leaf_size);
+    const auto elements = checkout(rest.size() > leaf_size ? rest.first(leaf_size) : rest, read, caller);
+    return detail::fold_leaf<T>(elements.span(), combine);
+  };
+  T total = detail::split<Combine>((range.size() - 1) / leaf_size + 1, 1, detail::located_leaf{site, fold}, combine);
   return combine(std::move(init), std::move(total));
 }
 

@@ -39,7 +39,9 @@ class runtime {
     std::optional<result> value;
     auto body = [&] {
       value.emplace(detail::call(root));
-      if (rank_count() > 1) detail::pack_result(detail::fresh_task_wire(), *value);
+      detail::wire packed;
+      if (rank_count() > 1) detail::pack_result(packed, *value);
+      detail::set_task_output(std::move(packed));
     };
     detail::wire packed = run_root([](void* erased) { (*static_cast<decltype(body)*>(erased))(); }, &body);
     if constexpr (!std::is_void_v<std::invoke_result_t<F&>>) {

@@ -9,6 +9,7 @@
 #include <tern/invoke.hpp>
 #include <tern/loops.hpp>
 #include <tern/placement.hpp>
+#include <tern/profile.hpp>
 #include <tern/reduce.hpp>
 #include <tern/replicated.hpp>
 #include <tern/runtime.hpp>

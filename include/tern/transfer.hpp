@@ -8,9 +8,9 @@
 namespace tern {
 namespace detail {
 
-void get_nb(address from, std::size_t bytes, std::span<std::byte> to);
-void put_nb(std::span<const std::byte> from, address to, std::size_t bytes);
-void prefetch(address at, std::size_t bytes);
+void get_nb(address from, std::size_t bytes, std::span<std::byte> to, call_site site);
+void put_nb(std::span<const std::byte> from, address to, std::size_t bytes, call_site site);
+void prefetch(address at, std::size_t bytes, call_site site);
 std::uint64_t freeze(address at, std::size_t bytes);
 void thaw(std::uint64_t id);
 
@@ -18,14 +18,15 @@ void thaw(std::uint64_t id);
 
 /// Starts a bulk copy that bypasses the cache. `to` has the size of `from`, and holds the data after `flush`.
 template <class T>
-void get_nb(global_span<T> from, std::span<std::remove_const_t<T>> to) {
-  detail::get_nb(from.data().address(), from.size_bytes(), std::as_writable_bytes(to));
+void get_nb(global_span<T> from, std::span<std::remove_const_t<T>> to, call_site site = call_site()) {
+  detail::get_nb(from.data().address(), from.size_bytes(), std::as_writable_bytes(to), site);
 }
 
 /// Starts a bulk copy that bypasses the cache. `from` has the size of `to`, and may change or die after `flush`.
 template <class T>
-requires(!std::is_const_v<T>) void put_nb(std::span<const std::type_identity_t<T>> from, global_span<T> to) {
-  detail::put_nb(std::as_bytes(from), to.data().address(), to.size_bytes());
+requires(!std::is_const_v<T>) void put_nb(std::span<const std::type_identity_t<T>> from, global_span<T> to,
+                                          call_site site = call_site()) {
+  detail::put_nb(std::as_bytes(from), to.data().address(), to.size_bytes(), site);
 }
 
 /// Completes this rank's bulk copies. Until then a thread that started one stays on its rank.
@@ -33,8 +34,8 @@ void flush();
 
 /// Starts to fetch `range` into the cache, and returns at once.
 template <class T>
-void prefetch(global_span<T> range) {
-  detail::prefetch(range.data().address(), range.size_bytes());
+void prefetch(global_span<T> range, call_site site = call_site()) {
+  detail::prefetch(range.data().address(), range.size_bytes(), site);
 }
 
 /// A promise that nobody writes a range, kept until this object dies or the range is freed.

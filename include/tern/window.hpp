@@ -6,6 +6,7 @@
 #include <memory>
 #include <span>
 #include <tern/access.hpp>
+#include <tern/call_site.hpp>
 
 namespace tern {
 
@@ -23,26 +24,27 @@ class window {
   [[nodiscard]] std::size_t size(int rank) const;
 
   /// `to` holds the data after a flush.
-  void get_nb(int rank, std::size_t offset, std::span<std::byte> to);
+  void get_nb(int rank, std::size_t offset, std::span<std::byte> to, call_site site = call_site());
   /// `from` is free, and the target sees the data, after a flush.
-  void put_nb(std::span<const std::byte> from, int rank, std::size_t offset);
+  void put_nb(std::span<const std::byte> from, int rank, std::size_t offset, call_site site = call_site());
   void flush(int rank);
   void flush();
 
   /// Blocks, and returns what the aligned word held before. Atomic against other calls of `atomic` only.
   template <std::integral Word>
   requires(sizeof(Word) == 4 || sizeof(Word) == 8) Word
-      atomic(atomic_op op, int rank, std::size_t offset, Word operand = 0, Word expected = 0) {
+      atomic(atomic_op op, int rank, std::size_t offset, Word operand = 0, Word expected = 0,
+             call_site site = call_site()) {
     using bits = std::make_unsigned_t<Word>;
     return static_cast<Word>(
-        atomic_word(op, rank, offset, sizeof(Word), static_cast<bits>(operand), static_cast<bits>(expected)));
+        atomic_word(op, rank, offset, sizeof(Word), static_cast<bits>(operand), static_cast<bits>(expected), site));
   }
 
  private:
   struct state;
 
   std::uint64_t atomic_word(atomic_op op, int rank, std::size_t offset, std::size_t width, std::uint64_t operand,
-                            std::uint64_t expected);
+                            std::uint64_t expected, call_site site);
 
   std::unique_ptr<state> state_;
 };

@@ -54,6 +54,12 @@ class link {
   bool progress();
 
   static int event_descriptor() { return -1; }
+  /// MPI does not say what it chose.
+  [[nodiscard]] std::string route(int /*rank*/) const {
+    if (!route_.one_host) return "the MPI library's choice between hosts";
+    return route_.may_use_tcp ? "the MPI library's choice, which UCX_TLS allows to be tcp"
+                              : "the MPI library's shared memory";
+  }
   static bool arm() { return true; }
 
  private:

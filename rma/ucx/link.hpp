@@ -11,6 +11,7 @@
 #include "rma/inbox.hpp"
 #include "rma/outbox.hpp"
 #include "rma/rdma.hpp"
+#include "rma/ucx/lanes.hpp"
 #include "rma/ucx/memory.hpp"
 #include "rma/ucx/worker.hpp"
 
@@ -60,6 +61,7 @@ class link {
     return happened;
   }
   [[nodiscard]] int event_descriptor() const { return worker_.event_descriptor(); }
+  [[nodiscard]] std::string route(int rank) const { return describe_lanes(worker_.endpoint(rank)); }
   bool arm() { return worker_.arm(); }
 
  private:

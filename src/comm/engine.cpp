@@ -36,6 +36,11 @@ constexpr unsigned lease_burst = 16;
 constexpr duration first_lease_check = 200us;
 constexpr duration last_lease_check = 3200us;
 
+profile::op operation_of(topic about) {
+  if (about == topic::thread) return profile::op::move;
+  return about >= topic::ask && about <= topic::outcome ? profile::op::steal : profile::op::control;
+}
+
 }  // namespace
 
 engine::engine(node& node)
@@ -56,11 +61,11 @@ engine::engine(node& node)
 }
 
 void engine::start() {
-  if (rank_count() > 1) helper_.start([this](helper::causes woken) { help(woken); });
+  if (rank_count() > 1 || recorder() != nullptr) helper_.start([this](helper::causes woken) { help(woken); });
 }
 
 void engine::connect(std::shared_ptr<rma::transport> transport) {
-  network_ = std::make_unique<tracked_transport>(std::move(transport));
+  network_ = std::make_unique<tracked_transport>(std::move(transport), recorder_);
   network_fd_ = network_->event_descriptor();
   if (network_fd_ >= 0) helper_.add(network_fd_);
 }
@@ -69,6 +74,7 @@ void engine::send(int rank, wire body, urgency when) {
   rma::bytes payload = std::move(body).release();
   if (rank == node_.rank()) return to_self_.push_back(std::move(payload));
   bytes_sent_ += payload.size();
+  if (auto* profile = recorder()) profile->message(operation_of(static_cast<topic>(payload[0])), rank, payload.size());
   if (node_.contains(rank)) {
     post_.send(rank, std::move(payload));
     alarm_stale_ |= post_.has_backlog();
@@ -91,6 +97,11 @@ void engine::send_bundles() {
 
 void engine::request_service_at(instant when) {
   service_at_ = when;
+  alarm_stale_ |= when < alarm_at_;
+}
+
+void engine::request_sample_at(instant when) {
+  sample_at_ = when;
   alarm_stale_ |= when < alarm_at_;
 }
 
@@ -146,19 +157,20 @@ void engine::begin_wait() {
 
 bool engine::wait_step(instant deadline) {
   // Most polls take the short way: the time around this loop is added to every transfer that this rank serves.
-  const bool full_poll = ++waiting_.polls % polls_a_look == 0 || post_.has_mail() || service_due_;
-  if (full_poll ? poll() : network_ && network_->progress()) {
+  const bool full_poll = ++wait_polls_ % polls_a_look == 0 || post_.has_mail() || service_due_;
+  const bool happened = full_poll ? poll() : network_ && network_->progress();
+  if (happened) {
     deliver();
     waiting_ = {};
-    return true;
   }
   if (!full_poll) {
     if (!network_) detail::processor::relax();
     return true;
   }
+  if (happened && wait_polls_ % polls_a_look != 0) return true;
   const instant now = clock::now();
   note_time(now);
-  if (!service_due_ && !stays_awake(waiting_, now)) rest(now, std::min(deadline, service_at_), true);
+  if (!happened && !service_due_ && !stays_awake(waiting_, now)) rest(now, std::min(deadline, service_at_), true);
   return now < deadline;
 }
 
@@ -227,7 +239,7 @@ void engine::hand_over() noexcept {
     fatal(fmt::format("rank {} lost its transport: {}", rank(), failure.what()));
   }
   if (!std::exchange(alarm_stale_, false)) return;
-  instant due = std::min(service_at_, bundles_due_);
+  instant due = std::min({service_at_, bundles_due_, sample_at_});
   if (is_polled() && !leased_) due = std::min(due, clock::now() + poll_period_);
   if (post_.has_backlog()) due = std::min(due, clock::now() + retry_period);
   if (due < alarm_at_) helper_.set_alarm(alarm_at_ = due);
@@ -244,9 +256,9 @@ bool engine::hand_over_network() {
     alarm_stale_ |= is_polled() && alarm_at_ == never;
   } else if (!on_helper_) {
     // Not one atomic step: missing the helper's reset only prolongs the lease by one check.
-    const unsigned uses = leased_uses_.load(std::memory_order_relaxed) + 1;
-    leased_uses_.store(uses, std::memory_order_relaxed);
-    if (uses % 256 == 0) {  // a worker that only starts transfers still answers
+    leased_uses_.store(leased_uses_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+    if (++uses_since_poll_ == lease_burst) {  // a worker that only starts transfers still answers
+      uses_since_poll_ = 0;
       network_->progress();
       return false;
     }
@@ -298,6 +310,10 @@ void engine::help(helper::causes woken) noexcept {
   try {
     // Only under the lock: a sleeping worker may be waiting for this very stroke.
     if (woken.descriptor && node_.members().size() > 1) node_.silence_bell();
+    if (sample_at_ != never && clock::now() >= sample_at_) {
+      sample_at_ = never;
+      sample_();
+    }
     poll();
   } catch (const std::exception& failure) {
     fatal(fmt::format("rank {} lost its transport: {}", rank(), failure.what()));

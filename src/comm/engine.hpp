@@ -73,6 +73,15 @@ class engine final : public rma::waiter {
   /// Makes sure that the ranks of this node will notice what was sent, however long this one is now busy.
   void settle() { post_.settle(); }
 
+  /// Null unless the profiler is on.
+  [[nodiscard]] profile::recorder* recorder() const { return profile::compiled ? recorder_ : nullptr; }
+  /// Null on the helper too, whose time is not recorded.
+  [[nodiscard]] profile::recorder* worker_recorder() const { return on_helper_ ? nullptr : recorder(); }
+  void set_recorder(profile::recorder* recorder) { recorder_ = recorder; }
+  /// Has the helper call `sample` once, at `when` or as soon after as the worker is in user code.
+  void on_sample(std::function<void()> sample) { sample_ = std::move(sample); }
+  void request_sample_at(instant when);
+
   [[nodiscard]] bool on_helper() const { return on_helper_; }
   [[nodiscard]] const node& place() const { return node_; }
   [[nodiscard]] int rank() const { return node_.rank(); }
@@ -82,7 +91,6 @@ class engine final : public rma::waiter {
 
  private:
   struct wait {
-    unsigned polls = 0;
     instant since = never;
     instant yielded;
   };
@@ -111,6 +119,8 @@ class engine final : public rma::waiter {
   std::mutex mutex_;
   std::array<handler, static_cast<std::size_t>(topic::count)> handlers_;
   std::function<void()> service_;
+  std::function<void()> sample_;
+  profile::recorder* recorder_ = nullptr;
   std::deque<rma::bytes> to_self_;
   std::unique_ptr<tracked_transport> network_;
   std::map<int, wire> bundles_;
@@ -123,6 +133,7 @@ class engine final : public rma::waiter {
 
   bool service_due_ = false;
   instant service_at_ = never;
+  instant sample_at_ = never;
   instant alarm_at_ = never;
   bool alarm_stale_ = false;  ///< Something may now be due before the alarm.
 
@@ -131,9 +142,11 @@ class engine final : public rma::waiter {
   bool leased_ = false;
   instant burst_start_;
   unsigned burst_ = 0;
+  unsigned uses_since_poll_ = 0;
   std::atomic<unsigned> leased_uses_ = 0;
   std::atomic<duration> lease_check_;
 
+  unsigned wait_polls_ = 0;
   wait waiting_;  ///< In `wait_until`, since something last happened.
   wait pausing_;  ///< Inside the transport.
 

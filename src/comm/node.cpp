@@ -15,15 +15,18 @@
 namespace tern::comm {
 namespace {
 
-/// Equal for processes that can open each other's descriptors.
-std::size_t host_key() {
+std::string own_host_name() {
   utsname names{};
   uname(&names);
+  return names.nodename;
+}
+
+std::size_t key_of_host(const std::string& name) {
   std::string boot;
   std::ifstream("/proc/sys/kernel/random/boot_id") >> boot;
   struct stat pid_namespace {};
   stat("/proc/self/ns/pid", &pid_namespace);
-  return std::hash<std::string>()(fmt::format("{} {} {} {}", names.nodename, boot, pid_namespace.st_ino, getuid()));
+  return std::hash<std::string>()(fmt::format("{} {} {} {}", name, boot, pid_namespace.st_ino, getuid()));
 }
 
 template <class T>
@@ -36,7 +39,8 @@ std::vector<T> gather(const gather_function& all_gather, const T& mine) {
 
 }  // namespace
 
-node::node(int rank, int ranks_per_node, const gather_function& all_gather) : rank_(rank) {
+node::node(int rank, int ranks_per_node, const gather_function& all_gather)
+    : rank_(rank), host_name_(own_host_name()), host_key_(key_of_host(host_name_)) {
   std::array<int, 2> pipe{};
   os::check(pipe2(pipe.data(), O_CLOEXEC | O_NONBLOCK), "cannot create a pipe");
   bell_ = os::descriptor(pipe[0]);
@@ -47,7 +51,7 @@ node::node(int rank, int ranks_per_node, const gather_function& all_gather) : ra
     int pid;
     int bell_fd;
   };
-  const auto everyone = gather(all_gather, introduction{host_key(), getpid(), bell_.get()});
+  const auto everyone = gather(all_gather, introduction{host_key_, getpid(), bell_.get()});
   std::vector<int> host;
   for (int other = 0; other < std::ssize(everyone); ++other) {
     if (everyone[other].host == everyone[rank].host) host.push_back(other);

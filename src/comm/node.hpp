@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <string>
 #include <vector>
 
 #include "rma/os.hpp"
@@ -27,6 +28,9 @@ class node {
   [[nodiscard]] const std::vector<int>& members() const { return members_; }
   [[nodiscard]] bool contains(int rank) const { return seat_of_[rank] >= 0; }
   [[nodiscard]] bool is_whole_job() const { return members_.size() == seat_of_.size(); }
+  [[nodiscard]] const std::string& host_name() const { return host_name_; }
+  /// Equal for ranks that share a kernel, and can open each other's descriptors.
+  [[nodiscard]] std::size_t host_key() const { return host_key_; }
   [[nodiscard]] int ranks_on_host() const { return ranks_on_host_; }
 
   [[nodiscard]] mailbox& mailbox_of(int member) const;
@@ -49,6 +53,8 @@ class node {
   };
 
   int rank_;
+  std::string host_name_;
+  std::size_t host_key_;
   int ranks_on_host_ = 0;
   std::vector<int> members_;
   std::vector<int> seat_of_;

@@ -14,7 +14,7 @@ enum class topic : std::uint8_t {
   knock,
   reply,
   barrier,
-  // sched
+  // sched; from `ask` to `outcome` is the steal protocol
   ask,
   deny,
   park,
@@ -37,10 +37,17 @@ enum class topic : std::uint8_t {
   collect_garbage,
   freeze,
   thaw,
+  name_range,
   // runtime
   fetch_replica,
   drop_replica,
   statistics,
+  // profile
+  label,
+  clock,
+  region_times,
+  profile,
+  trace,
   count
 };
 

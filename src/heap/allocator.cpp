@@ -89,7 +89,7 @@ address allocator::allocate_here(std::size_t bytes) {
 
 void allocator::deallocate(address at, std::size_t bytes) {
   if (is_array(at) && directory::known_layout(at) == nullptr) report_bad_free();
-  memory_.thaw_range(at, bytes);
+  memory_.unmark(at, bytes);
   // Discarding a small object would cost its neighbours a fetch. Its bytes go home with `release` instead.
   if (is_array(at) || bytes > detail::small_object_limit) memory_.discard(at, bytes);
   if (is_array(at)) return arrays_.deallocate(at, bytes);

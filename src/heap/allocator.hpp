@@ -19,7 +19,7 @@ class allocator {
   address try_allocate_small(std::size_t bytes) { return small_.allocate(bytes); }
   /// Without the lock: whether `deallocate_own_small` will do.
   [[nodiscard]] bool is_own_small(address at, std::size_t bytes) const {
-    return bytes <= detail::small_object_limit && small_.is_own(at) && !memory_.has_frozen_ranges();
+    return bytes <= detail::small_object_limit && small_.is_own(at) && !memory_.has_marks();
   }
   /// Without the lock. A chunk that is returned goes to `free_chunk`.
   address deallocate_own_small(address at, std::size_t bytes) { return small_.deallocate(at, bytes); }

@@ -76,6 +76,23 @@ const layout& directory::checked_layout(address at, std::size_t bytes) {
   return where;
 }
 
+void directory::describe_range(address at, std::size_t bytes, wire& out) {
+  checked_layout(at, bytes);
+  out.put(at, bytes);
+  if (!is_array(at)) segments_.describe(region_of(at), out);
+}
+
+std::pair<address, std::size_t> directory::visit_remote_parts(wire& in,
+                                                              const std::function<void(cache::extent)>& visit) {
+  const auto at = in.get<address>();
+  const auto bytes = in.get<std::size_t>();
+  const layout whole_segment{region_size, region_size, {{is_array(at) ? nullptr : &segments_.learn(in), 0}}};
+  for_each_part(is_array(at) ? *known_layout(at) : whole_segment, at, bytes, [&](const run& part) {
+    if (part.local() == nullptr) visit(part.remote());
+  });
+  return {at, bytes};
+}
+
 run directory::run_around(const layout& where, address at) {
   if (where.parts.size() == 1) return {at - offset_of(at), where.size, where.parts[0].home, where.parts[0].offset};
   const std::size_t block = offset_of(at) / where.block_size;

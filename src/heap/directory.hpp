@@ -74,9 +74,20 @@ class directory {
     }
   }
 
-  /// Lets a handler on another rank, which may not ask, reach the segment that holds `at`.
-  void describe_segment(address at, wire& out) const { segments_.describe(region_of(at), out); }
-  const segment& learn_segment(wire& in) { return segments_.learn(in); }
+  /// Calls `visit(run)` once for each part that holds some of the range: what it holds is consecutive in its segment.
+  template <class Visit>
+  static void for_each_part(const layout& where, address at, std::size_t bytes, Visit visit) {
+    const int count = static_cast<int>(where.parts.size());
+    for (int rank = 0; rank < count; ++rank) {
+      const std::size_t first = layout{offset_of(at), where.block_size, {}}.share_of(rank, count);
+      const std::size_t last = layout{offset_of(at) + bytes, where.block_size, {}}.share_of(rank, count);
+      if (first < last) visit(run{at, last - first, where.parts[rank].home, where.parts[rank].offset + first});
+    }
+  }
+
+  /// Writes a range so that a handler on any rank, which may not ask, can `visit_remote_parts` of it.
+  void describe_range(address at, std::size_t bytes, wire& out);
+  std::pair<address, std::size_t> visit_remote_parts(wire& in, const std::function<void(cache::extent)>& visit);
 
   [[nodiscard]] bool is_in_table(std::uintptr_t pointer) const {
     return pointer - reinterpret_cast<std::uintptr_t>(table_.data()) < table_.size();

@@ -31,19 +31,43 @@ global_memory::global_memory(comm::engine& engine, comm::calls& calls, directory
   if (!engine.place().is_whole_job()) cache_.emplace(*engine.network(), cache_size, policy);
   calls_.answer(topic::freeze, [this](int /*source*/, wire& request, wire& /*reply*/) {
     const auto id = request.get<std::uint64_t>();
-    const auto [at, bytes] = frozen_[id] = request.get<std::pair<address, std::size_t>>();
-    frozen_count_ = frozen_.size();
-    const auto keep = [&](const run& part, std::size_t /*before*/) {
-      if (part.local() == nullptr) cache_->freeze(id, part.remote());
-    };
-    if (is_array(at)) return directory::for_each_run(*directory::known_layout(at), at, bytes, keep);
-    keep({at, bytes, &directory_.learn_segment(request), offset_of(at)}, 0);
+    frozen_[id] = directory_.visit_remote_parts(request, [&](cache::extent part) { cache_->freeze(id, part); });
+    has_marks_ = true;
   });
   calls_.answer(topic::thaw, [this](int /*source*/, wire& request, wire& /*reply*/) {
     const auto id = request.get<std::uint64_t>();
     if (frozen_.erase(id) != 0 && cache_) cache_->thaw(id);
-    frozen_count_ = frozen_.size();
+    has_marks_ = !frozen_.empty() || !named_.empty();
   });
+  calls_.answer(topic::name_range, [this](int /*source*/, wire& request, wire& /*reply*/) {
+    const auto label = request.get<profile::label>();
+    const auto [at, bytes] = directory_.visit_remote_parts(request, [&](cache::extent part) {
+      if (auto* profile = engine_.recorder()) profile->name(part, label);
+    });
+
+    if (label == 0) {
+      named_.erase(named_.lower_bound(at), named_.lower_bound(at + bytes));
+    } else {
+      named_.insert(at);
+    }
+    has_marks_ = !frozen_.empty() || !named_.empty();
+  });
+}
+
+template <class UseCache>
+auto global_memory::read_through(const run& part, UseCache use_cache) {
+  profile::recorder* profile = engine_.recorder();
+  if (profile == nullptr) return use_cache();
+  const std::uint64_t misses = cache_->counts().misses;
+  const profile::miss kind = profile->begin_read(part.remote());
+  const auto served = use_cache();
+  profile->end_read(part.remote(), served != nullptr,
+                    cache_->counts().misses != misses ? std::optional(kind) : std::nullopt);
+  return served;
+}
+
+void global_memory::note_write(const run& part) const {
+  if (auto* profile = engine_.recorder()) profile->write(part.remote());
 }
 
 cache::block_cache& global_memory::cache() {
@@ -61,7 +85,7 @@ std::byte* global_memory::try_local(address at, std::size_t bytes) {
   return around ? around->from(at, bytes).local() : nullptr;
 }
 
-bool global_memory::try_load(address from, void* to, std::size_t bytes) {
+bool global_memory::try_load(address from, void* to, std::size_t bytes, call_site site) {
   const auto around = whole_run(from, bytes);
   if (!around) return false;
   const run wanted = around->from(from, bytes);
@@ -70,9 +94,11 @@ bool global_memory::try_load(address from, void* to, std::size_t bytes) {
     return true;
   }
   const cache::resident found = cache_->peek(wanted.remote());
-  if (found.data.empty()) return false;
+  profile::recorder* profile = engine_.recorder();
+  if (found.data.empty() || (profile != nullptr && !profile->try_count_hit(site, wanted.remote()))) return false;
   std::memcpy(to, &found.data[wanted.offset - found.offset], bytes);
   detail::count_inline_hit();
+  if (profile != nullptr) return true;  // the inline path would not tell it the site
 
   const std::size_t first = std::max(found.offset, around->offset);
   const run readable = around->from(around->begin + (first - around->offset), found.offset + found.data.size() - first);
@@ -84,8 +110,11 @@ bool global_memory::try_load(address from, void* to, std::size_t bytes) {
 
 void global_memory::start_read(address from, std::byte* to, std::size_t bytes) {
   directory_.for_each_run(from, bytes, [&](const run& part, std::size_t before) {
-    if (part.local() == nullptr) return cache().read(part.remote(), to + before);
-    std::memcpy(to + before, part.local(), part.size);
+    if (part.local() != nullptr) return void(std::memcpy(to + before, part.local(), part.size));
+    read_through(part, [&] {
+      cache().read(part.remote(), to + before);
+      return to;
+    });
   });
 }
 
@@ -100,8 +129,9 @@ void global_memory::load(address from, std::byte* to, std::size_t bytes) {
 
 void global_memory::store(const std::byte* from, address to, std::size_t bytes) {
   directory_.for_each_run(to, bytes, [&](const run& part, std::size_t before) {
-    if (part.local() == nullptr) return cache().write(from + before, part.remote());
-    std::memcpy(part.local(), from + before, part.size);
+    if (part.local() != nullptr) return void(std::memcpy(part.local(), from + before, part.size));
+    note_write(part);
+    cache().write(from + before, part.remote());
   });
 }
 
@@ -109,7 +139,8 @@ detail::loan global_memory::open_view(address at, std::size_t bytes, std::size_t
   const run first = directory::run_around(directory_.checked_layout(at, bytes), at).from(at, bytes);
   if (first.size == bytes) {
     if (first.local() != nullptr) return {first.local(), backing::home};
-    if (std::byte* lent = cache().borrow(first.remote(), mode)) return {lent, backing::cache};
+    const auto borrow = [&] { return cache().borrow(first.remote(), mode); };
+    if (std::byte* lent = mode == access::write ? borrow() : read_through(first, borrow)) return {lent, backing::cache};
   }
   copy_buffer copy(static_cast<std::byte*>(std::aligned_alloc(alignment, bytes)));
   if (!copy) throw std::bad_alloc();
@@ -120,8 +151,10 @@ detail::loan global_memory::open_view(address at, std::size_t bytes, std::size_t
 void global_memory::close_view(address at, std::size_t bytes, access mode, detail::loan view, bool written) {
   if (!written) complete();  // its fetch may still be in flight
   if (view.kind == backing::cache) {
-    return directory_.for_each_run(
-        at, bytes, [&](const run& part, std::size_t /*before*/) { cache().give_back(part.remote(), mode, written); });
+    return directory_.for_each_run(at, bytes, [&](const run& part, std::size_t /*before*/) {
+      if (written && mode != access::read) note_write(part);
+      cache().give_back(part.remote(), mode, written);
+    });
   }
   const copy_buffer copy(view.data);
   if (written && mode != access::read) store(copy.get(), at, bytes);
@@ -129,15 +162,17 @@ void global_memory::close_view(address at, std::size_t bytes, access mode, detai
 
 void global_memory::get_nb(address from, std::span<std::byte> to) {
   directory_.for_each_run(from, to.size(), [&](const run& part, std::size_t before) {
-    if (part.local() == nullptr) return cache().get_nb(part.remote(), &to[before]);
-    std::memmove(&to[before], part.local(), part.size);
+    if (part.local() != nullptr) return void(std::memmove(&to[before], part.local(), part.size));
+    if (auto* profile = engine_.recorder()) profile->end_read(part.remote(), true, std::nullopt);
+    cache().get_nb(part.remote(), &to[before]);
   });
 }
 
 void global_memory::put_nb(std::span<const std::byte> from, address to) {
   directory_.for_each_run(to, from.size(), [&](const run& part, std::size_t before) {
-    if (part.local() == nullptr) return cache().put_nb(&from[before], part.remote());
-    std::memmove(part.local(), &from[before], part.size);
+    if (part.local() != nullptr) return void(std::memmove(part.local(), &from[before], part.size));
+    note_write(part);
+    cache().put_nb(&from[before], part.remote());
   });
 }
 
@@ -153,11 +188,10 @@ void global_memory::prefetch(address at, std::size_t bytes) {
 
 std::uint64_t global_memory::freeze(address at, std::size_t bytes) {
   if (bytes == 0) return 0;
-  directory_.checked_layout(at, bytes);
-  release();
   const std::uint64_t id = ++freezes_ * engine_.rank_count() + engine_.rank();
-  wire request = message(topic::freeze, id, std::pair(at, bytes));
-  if (!is_array(at)) directory_.describe_segment(at, request);
+  wire request = message(topic::freeze, id);
+  directory_.describe_range(at, bytes, request);
+  release();
   calls_.call_all(request);
   return id;
 }
@@ -166,32 +200,37 @@ void global_memory::thaw(std::uint64_t id) {
   if (frozen_.contains(id)) calls_.call_all(message(topic::thaw, id));
 }
 
-void global_memory::thaw_range(address at, std::size_t bytes) {
+void global_memory::name(address at, std::size_t bytes, profile::label label) {
+  if (bytes == 0) return;
+  wire request = message(topic::name_range, label);
+  directory_.describe_range(at, bytes, request);
+  calls_.call_all(request);
+}
+
+void global_memory::unmark(address at, std::size_t bytes) {
   std::vector<std::uint64_t> overlapping;
   for (const auto& [id, range] : frozen_) {
     if (range.first < at + bytes && at < range.first + range.second) overlapping.push_back(id);
   }
   for (const std::uint64_t id : overlapping) thaw(id);
+  if (named_.lower_bound(at) != named_.lower_bound(at + bytes)) name(at, bytes, 0);
 }
 
 void global_memory::discard(address at, std::size_t bytes) {
-  const layout& where = directory_.checked_layout(at, bytes);
-  const auto drop = [this](const run& part, std::size_t /*before*/) {
+  directory::for_each_part(directory_.checked_layout(at, bytes), at, bytes, [this](const run& part) {
     if (part.local() == nullptr) cache().discard(part.remote());
-  };
-  if (where.parts.size() == 1) return directory::for_each_run(where, at, bytes, drop);
-  for (int rank = 0; rank < engine_.rank_count(); ++rank) {
-    const layout::part& part = where.parts[rank];
-    if (part.home != nullptr) drop({at, where.share_of(rank, engine_.rank_count()), part.home, part.offset}, 0);
-  }
+  });
 }
 
 void global_memory::release() {
-  if (cache_) cache_->release();
+  if (!cache_) return;
+  const profile::activity_scope writing(engine_.worker_recorder(), profile::activity::write_back);
+  cache_->release();
 }
 
 void global_memory::acquire() {
   if (cache_) cache().acquire();
+  if (auto* profile = engine_.recorder()) profile->acquire();
 }
 
 bool global_memory::is_in_cache(std::uintptr_t pointer) const {

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <tern/checkout.hpp>
 
 #include "src/heap/directory.hpp"
@@ -17,7 +18,7 @@ class global_memory {
 
   /// Without the lock: succeeds if the bytes are on this node or in the cache, and lets the inline path find their
   /// neighbours.
-  bool try_load(address from, void* to, std::size_t bytes);
+  bool try_load(address from, void* to, std::size_t bytes, call_site site);
   /// Without the lock: the bytes' address, if they are consecutive on this node.
   [[nodiscard]] static std::byte* try_local(address at, std::size_t bytes);
 
@@ -36,10 +37,12 @@ class global_memory {
   /// Both tell every rank, and wait.
   std::uint64_t freeze(address at, std::size_t bytes);
   void thaw(std::uint64_t id);
-  /// Without the lock.
-  [[nodiscard]] bool has_frozen_ranges() const { return frozen_count_.load(std::memory_order_relaxed) != 0; }
-  /// Ends every freeze that overlaps the range.
-  void thaw_range(address at, std::size_t bytes);
+  /// Without the lock: whether `unmark` could have anything to do.
+  [[nodiscard]] bool has_marks() const { return has_marks_.load(std::memory_order_relaxed); }
+  /// Tells every rank's profiler, and waits. Label 0 takes a name away.
+  void name(address at, std::size_t bytes, profile::label label);
+  /// For a range that is being freed: ends every freeze and name that overlaps it.
+  void unmark(address at, std::size_t bytes);
   /// For a whole allocation that is being freed, or was just made: drops what the cache has of it.
   void discard(address at, std::size_t bytes);
 
@@ -55,6 +58,10 @@ class global_memory {
   /// Every use of the cache but a peek ends the runs that the inline path remembers.
   cache::block_cache& cache();
   void forget_recent();
+  /// Tells the profiler of a read around the cache's part in it, and returns what `use_cache` does.
+  template <class UseCache>
+  auto read_through(const run& part, UseCache use_cache);
+  void note_write(const run& part) const;
   void start_read(address from, std::byte* to, std::size_t bytes);
 
   comm::engine& engine_;
@@ -64,7 +71,9 @@ class global_memory {
   std::optional<cache::block_cache> cache_;
   std::vector<region_id> with_recent_;
   std::map<std::uint64_t, std::pair<address, std::size_t>> frozen_;
-  std::atomic<std::size_t> frozen_count_ = 0;
+  /// Where named ranges begin.
+  std::set<address> named_;
+  std::atomic<bool> has_marks_ = false;
   std::uint64_t freezes_ = 0;
 };
 

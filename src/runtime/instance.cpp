@@ -1,6 +1,8 @@
 #include "src/runtime/instance.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+
+#include <set>
 
 namespace tern {
 namespace {
@@ -29,7 +31,8 @@ instance::instance(const rma::communicator& ranks, settings chosen)
       segments(engine, calls),
       directory(node_, segments),
       memory(engine, calls, directory, settings_.cache_size, settings_.cache_policy),
-      allocator(engine, calls, segments, directory, memory, settings_.heap_size.value_or(default_heap_size(node_))),
+      allocator(engine, calls, segments, directory, memory,
+                settings_.heap_size.emplace(settings_.heap_size.value_or(default_heap_size(node_)))),
       replicas(engine, calls),
       scheduler(engine, {settings_.stack_size, settings_.stress_seed},
                 {[this] { allocator.release(); }, [this] { acquire(); },
@@ -38,31 +41,35 @@ instance::instance(const rma::communicator& ranks, settings chosen)
                  }},
                 gather()),
       overflow_(settings_.stack_size) {
-  calls.answer(comm::topic::statistics, [this](int /*source*/, wire& /*request*/, wire& reply) {
-    const sched::counters& threads = scheduler.counts();
-    const comm::tracked_transport* transport = engine.network();
-    reply.put(statistics{threads.steals, threads.migrations, threads.refusals,
-                         memory.counts().hits + __atomic_load_n(&worker_.inline_cache_hits, __ATOMIC_RELAXED),
-                         memory.counts().misses, transport != nullptr ? transport->bytes_read() : 0,
-                         transport != nullptr ? transport->bytes_written() : 0, engine.bytes_sent()});
-  });
+  calls.answer(comm::topic::statistics,
+               [this](int /*source*/, wire& /*request*/, wire& reply) { reply.put(own_stats()); });
+  if (!settings_.profile_folder.empty()) profiler_ = std::make_unique<tern::profiler>(*this, settings_);
   detail::worker.inline_cache_hits = 0;
   own_ = this;
   exists_ = true;
   const std::lock_guard hold(engine);
   engine.start();
+  if (profile() == nullptr) return;
+  engine.set_recorder(nullptr);  // setting the clocks is not part of the profile
+  profile()->align_clocks();
+  calls.barrier();
+  engine.set_recorder(recorder());
 }
 
 instance::~instance() {
   {
     const std::lock_guard hold(engine);
     memory.flush();
-    // After this barrier nobody asks this rank anything. It may still owe the others messages of that barrier,
-    // so it goes on serving until MPI says that all are through.
+
     barrier();
     scheduler.summarise_refusals();
+    if (profile() != nullptr) {
+      profile()->write();
+      calls.barrier();
+    }
   }
   engine.stop();
+  // Nobody asks this rank anything any more, but it may still owe the others messages of the last barrier.
   ranks_.barrier([this] { engine.poll(); });
   own_ = nullptr;
   exists_ = false;
@@ -73,6 +80,10 @@ comm::gather_function instance::gather() const {
 }
 
 comm::engine& instance::connected_engine() {
+  if (!settings_.profile_folder.empty() && settings_.full_profile) {
+    recorder_ = std::make_unique<profile::recorder>(node_, settings_.cache_size, settings_.trace);
+    engine.set_recorder(recorder());
+  }
   if (!node_.is_whole_job()) network();
   return engine;
 }
@@ -103,10 +114,37 @@ void instance::barrier() {
 sched::outcome instance::run(void (*root)(void*), void* argument) {
   barrier();
   in_run_ = true;
+  const instant start = clock::now();
   sched::outcome result = scheduler.run(root, argument);
+  if (profile() != nullptr) profile()->add_run(clock::now() - start, result.span);
   in_run_ = false;
   acquire();
   return result;
+}
+
+statistics instance::own_stats() const {
+  const sched::counters& threads = scheduler.counts();
+  const comm::tracked_transport* transport = engine.network();
+  return {threads.steals,
+          threads.migrations,
+          threads.refusals,
+          memory.counts().hits + __atomic_load_n(&worker_.inline_cache_hits, __ATOMIC_RELAXED),
+          memory.counts().misses,
+          transport != nullptr ? transport->bytes_read() : 0,
+          transport != nullptr ? transport->bytes_written() : 0,
+          engine.bytes_sent()};
+}
+
+std::string instance::route() const {
+  std::set<std::string> routes;
+  if (node_.members().size() > 1 || node_.is_whole_job()) routes.insert("shared memory");
+  // The ranks of one other node are all reached alike, and a few nodes stand for the rest.
+  for (int distance = 1; distance < node_.rank_count(); distance *= 2) {
+    for (const int rank : {distance, node_.rank_count() - distance}) {
+      if (!node_.contains(rank)) routes.insert(engine.network()->route(rank));
+    }
+  }
+  return fmt::format("{}", fmt::join(routes, "; "));
 }
 
 statistics instance::stats_of(std::optional<int> rank) {

@@ -5,6 +5,7 @@
 
 #include "rma/mpi_support.hpp"
 #include "src/heap/allocator.hpp"
+#include "src/runtime/profiler.hpp"
 #include "src/runtime/replicas.hpp"
 #include "src/runtime/settings.hpp"
 #include "src/sched/overflow.hpp"
@@ -44,6 +45,13 @@ class instance {
   void barrier();
   sched::outcome run(void (*root)(void*), void* argument);
   statistics stats_of(std::optional<int> rank);
+  [[nodiscard]] statistics own_stats() const;
+  /// What carries this rank's traffic to the others, in words.
+  [[nodiscard]] std::string route() const;
+
+  /// Without the lock. Null without TERN_PROFILE; the recorder also where only times are wanted.
+  [[nodiscard]] tern::profiler* profile() const { return profile::compiled ? profiler_.get() : nullptr; }
+  [[nodiscard]] profile::recorder* recorder() const { return profile::compiled ? recorder_.get() : nullptr; }
 
  private:
   [[gnu::tls_model("initial-exec")]] static inline thread_local instance* own_ = nullptr;
@@ -58,6 +66,7 @@ class instance {
   bool in_run_ = false;
   const detail::worker_state& worker_ = detail::worker;
   comm::node node_;
+  std::unique_ptr<profile::recorder> recorder_;
 
  public:
   comm::engine engine;
@@ -70,20 +79,38 @@ class instance {
   sched::scheduler scheduler;
 
  private:
+  std::unique_ptr<tern::profiler> profiler_;
   sched::overflow_watch overflow_;
 };
 
 /// Runs `function` on this rank's instance under the lock, and returns its result.
 template <class Function>
-auto with_instance(Function function) {
+auto with_instance(Function function, profile::activity counts_as = profile::activity::runtime) {
   using result = std::invoke_result_t<Function&, instance&>;
   if constexpr (std::is_void_v<result>) {
-    sched::enter([&] { function(instance::own()); });
+    sched::enter([&] { function(instance::own()); }, counts_as);
   } else {
     result value{};
-    sched::enter([&] { value = function(instance::own()); });
+    sched::enter([&] { value = function(instance::own()); }, counts_as);
     return value;
   }
+}
+
+/// What the profiler is told of a call that reads or writes remote memory.
+struct access_note {
+  call_site site;
+  profile::activity counts_as;
+  bool cached;
+};
+
+template <class Function>
+auto with_access(access_note note, Function function) {
+  return with_instance(
+      [&](instance& self) {
+        if (self.recorder() != nullptr) self.recorder()->set_site(note.site, note.cached);
+        return function(self);
+      },
+      note.counts_as);
 }
 
 }  // namespace tern

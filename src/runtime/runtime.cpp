@@ -36,6 +36,7 @@ settings agreed_settings(const rma::communicator& ranks) {
   settings chosen;
   ranks.all_or_none([&] {
     chosen = settings::parse(environ);
+    if (ranks.rank() == 0 && !chosen.profile_folder.empty()) profiler::prepare_folder(chosen.profile_folder);
     int level = MPI_THREAD_SINGLE;
     MPI_Query_thread(&level);
     if (chosen.backend == rma::backend::mpi && level < MPI_THREAD_MULTIPLE && ranks.size() > 1) {

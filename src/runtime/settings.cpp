@@ -11,10 +11,10 @@
 #include <charconv>
 #include <fstream>
 
+#include "src/profile/events.hpp"
+
 namespace tern {
 namespace {
-
-constexpr std::size_t largest_size = std::size_t{1} << 46;
 
 struct bad_value {};
 
@@ -36,49 +36,74 @@ std::size_t size(std::string text, std::size_t least, std::size_t most) {
   return number(text, least, most);
 }
 
-template <class T>
-T choice(const std::string& text, std::initializer_list<std::pair<std::string_view, T>> options) {
-  for (const auto& [name, value] : options) {
-    if (boost::iequals(name, text)) return value;
-  }
-  throw bad_value();
-}
+template <class T, std::size_t N>
+using options = std::array<std::pair<std::string_view, T>, N>;
+
+constexpr options<std::optional<rma::backend>, 3> backends{
+    {{"auto", {}}, {"mpi", rma::backend::mpi}, {"ucx", rma::backend::ucx}}};
+constexpr options<cache::policy, 3> policies{{{"write-back", cache::policy::write_back},
+                                              {"write-through", cache::policy::write_through},
+                                              {"off", cache::policy::off}}};
+constexpr options<bool, 2> details{{{"full", true}, {"time", false}}};
+constexpr options<bool, 2> switches{{{"0", false}, {"1", true}}};
 
 struct setting {
   std::string_view name;
   std::string_view takes;
-  void (*apply)(settings&, const std::string&);
+  /// Whether every rank must have the same value.
+  bool common;
+  void (*read)(settings&, const std::string&);
+  std::string (*show)(const settings&);
 };
 
-constexpr std::array<setting, 8> known{{
-    {"TERN_BACKEND", "auto, mpi or ucx",
-     [](settings& to, const std::string& text) {
-       to.backend = choice<std::optional<rma::backend>>(
-           text, {{"auto", {}}, {"mpi", rma::backend::mpi}, {"ucx", rma::backend::ucx}});
-     }},
-    {"TERN_RANKS_PER_NODE", "a whole number from 1",
-     [](settings& to, const std::string& text) { to.ranks_per_node = number(text, 1, INT32_MAX); }},
-    {"TERN_CACHE", "write-back, write-through or off",
-     [](settings& to, const std::string& text) {
-       using cache::policy;
-       to.cache_policy = choice<policy>(
-           text, {{"write-back", policy::write_back}, {"write-through", policy::write_through}, {"off", policy::off}});
-     }},
-    {"TERN_CACHE_SIZE", "a size from 64KiB to 64GiB, such as 128MiB, 128M or a number of bytes",
-     [](settings& to, const std::string& text) {
-       to.cache_size = size(text, cache::block_cache::min_size, std::size_t{64} << 30);
-     }},
-    {"TERN_HEAP_SIZE", "a size from 64KiB to 64TiB, such as 4GiB, 4G or a number of bytes",
-     [](settings& to, const std::string& text) { to.heap_size = size(text, std::size_t{64} << 10, largest_size); }},
-    {"TERN_STACK_SIZE", "a size from 32KiB to 1GiB, such as 64MiB, 64M or a number of bytes",
-     [](settings& to, const std::string& text) {
-       to.stack_size = size(text, std::size_t{32} << 10, std::size_t{1} << 30);
-     }},
-    {"TERN_STRESS", "a whole number from 0, the seed",
-     [](settings& to, const std::string& text) { to.stress_seed = number<std::uint64_t>(text, 0, UINT64_MAX); }},
-    // Acted on before main, in restart.cpp.
-    {"TERN_KEEP_ASLR", "0 or 1", [](settings& /*to*/, const std::string& text) { number(text, 0, 1); }},
-}};
+template <auto Field, const auto& Options>
+constexpr setting choice(std::string_view name, std::string_view takes, bool common) {
+  return {name, takes, common,
+          [](settings& to, const std::string& text) {
+            const auto found =
+                std::ranges::find_if(Options, [&](const auto& each) { return boost::iequals(each.first, text); });
+            if (found == Options.end()) throw bad_value();
+            to.*Field = found->second;
+          },
+          [](const settings& from) {
+            return std::string(
+                std::ranges::find_if(Options, [&](const auto& each) { return each.second == from.*Field; })->first);
+          }};
+}
+
+template <auto Field, std::size_t Least, std::size_t Most>
+constexpr setting sized(std::string_view name, std::string_view takes, bool common) {
+  return {name, takes, common, [](settings& to, const std::string& text) { to.*Field = size(text, Least, Most); },
+          [](const settings& from) { return std::to_string(std::optional<std::size_t>(from.*Field).value_or(0)); }};
+}
+
+constexpr std::size_t kib = 1024;
+
+constexpr std::array known{
+    choice<&settings::backend, backends>("TERN_BACKEND", "auto, mpi or ucx", true),
+    setting{"TERN_RANKS_PER_NODE", "a whole number from 1", true,
+            [](settings& to, const std::string& text) { to.ranks_per_node = number(text, 1, INT32_MAX); },
+            [](const settings& from) { return from.ranks_per_node == 0 ? "" : std::to_string(from.ranks_per_node); }},
+    choice<&settings::cache_policy, policies>("TERN_CACHE", "write-back, write-through or off", false),
+    sized<&settings::cache_size, cache::block_cache::min_size, 64 * kib << 20>(
+        "TERN_CACHE_SIZE", "a size from 64KiB to 64GiB, such as 128MiB, 128M or a number of bytes", false),
+    sized<&settings::heap_size, 64 * kib, 64 * kib << 30>(
+        "TERN_HEAP_SIZE", "a size from 64KiB to 64TiB, such as 4GiB, 4G or a number of bytes", false),
+    sized<&settings::stack_size, 32 * kib, kib << 20>(
+        "TERN_STACK_SIZE", "a size from 32KiB to 1GiB, such as 64MiB, 64M or a number of bytes", true),
+    setting{"TERN_STRESS", "a whole number from 0, the seed", false,
+            [](settings& to, const std::string& text) { to.stress_seed = number<std::uint64_t>(text, 0, UINT64_MAX); },
+            [](const settings& from) { return from.stress_seed ? std::to_string(*from.stress_seed) : ""; }},
+    choice<&settings::keep_aslr, switches>("TERN_KEEP_ASLR", "0 or 1", false),  // acted on in restart.cpp
+    setting{"TERN_PROFILE", "a folder, in a build of Tern that has the profiler", true,
+            [](settings& to, const std::string& text) {
+              if (!profile::compiled) throw bad_value();
+              to.profile_folder = text;
+            },
+            [](const settings& from) { return from.profile_folder.string(); }},
+    choice<&settings::full_profile, details>("TERN_PROFILE_DETAIL", "full or time", true),
+    choice<&settings::trace, switches>("TERN_TRACE", "0 or 1", true),
+};
 
 }  // namespace
 
@@ -99,18 +124,35 @@ settings settings::parse(const char* const* environment) {
       continue;
     }
     try {
-      if (!value.empty()) found->apply(parsed, value);
+      if (!value.empty()) found->read(parsed, value);
     } catch (const bad_value&) {
       throw std::invalid_argument(fmt::format("{} is \"{}\", but it takes {}.", name, value, found->takes));
     }
   }
+  if (parsed.trace && (parsed.profile_folder.empty() || !parsed.full_profile)) {
+    throw std::invalid_argument(
+        "TERN_TRACE is 1, which needs a folder in TERN_PROFILE, and TERN_PROFILE_DETAIL at full.");
+  }
   return parsed;
 }
 
+std::map<std::string, std::string> settings::in_force(const char* const* environment) const {
+  std::map<std::string, std::string> values;
+  for (const setting& each : known) values.emplace(each.name, each.show(*this));
+  for (; *environment != nullptr; ++environment) {
+    const std::string_view variable = *environment;
+    const std::size_t equals = variable.find('=');
+    if (variable.starts_with("UCX_")) values.emplace(variable.substr(0, equals), variable.substr(equals + 1));
+  }
+  return values;
+}
+
 std::string settings::common_part() const {
-  return fmt::format("TERN_BACKEND={} TERN_RANKS_PER_NODE={} TERN_STACK_SIZE={}",
-                     backend == rma::backend::mpi ? "mpi" : "ucx",
-                     ranks_per_node == 0 ? "" : std::to_string(ranks_per_node), stack_size);
+  std::vector<std::string> values;
+  for (const setting& each : known) {
+    if (each.common) values.push_back(fmt::format("{}={}", each.name, each.show(*this)));
+  }
+  return fmt::format("{}", fmt::join(values, " "));
 }
 
 std::size_t usable_memory() {

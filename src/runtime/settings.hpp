@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,6 +23,11 @@ struct settings {
   std::optional<std::size_t> heap_size;
   std::size_t stack_size = std::size_t{64} << 20;
   std::optional<std::uint64_t> stress_seed;
+  bool keep_aslr = false;
+  /// Empty for no profile.
+  std::filesystem::path profile_folder;
+  bool full_profile = true;
+  bool trace = false;
 
   /// The `TERN_` variables that mean nothing, each as a sentence.
   std::vector<std::string> warnings;
@@ -28,6 +35,8 @@ struct settings {
   /// From `NAME=value` strings up to a null. An empty value counts as unset.
   /// Throws `std::invalid_argument`, with the variable's name and what it takes.
   static settings parse(const char* const* environment);
+  /// Every setting with its value, and the `UCX_` variables of `environment`.
+  [[nodiscard]] std::map<std::string, std::string> in_force(const char* const* environment) const;
   /// The settings that have to be the same on all ranks.
   [[nodiscard]] std::string common_part() const;
 };

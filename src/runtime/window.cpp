@@ -60,33 +60,50 @@ std::span<std::byte> window::local() const { return state_->memory.bytes().first
 
 std::size_t window::size(int rank) const { return state_->sizes[instance::own().scheduler.checked_rank(rank)]; }
 
-void window::get_nb(int rank, std::size_t offset, std::span<std::byte> to) {
-  with_instance(
-      [&](instance& self) { self.network().get_nb(state_->segment_for(self, rank, offset, to.size()), offset, to); });
+void window::get_nb(int rank, std::size_t offset, std::span<std::byte> to, call_site site) {
+  with_access({site, profile::activity::data, false}, [&](instance& self) {
+    const rma::segment& from = state_->segment_for(self, rank, offset, to.size());
+    if (self.recorder() != nullptr) self.recorder()->end_read({&from, offset, to.size()}, true, std::nullopt);
+    self.network().get_nb(from, offset, to);
+    self.scheduler.set_unflushed(true);
+  });
 }
 
-void window::put_nb(std::span<const std::byte> from, int rank, std::size_t offset) {
-  with_instance([&](instance& self) {
-    self.network().put_nb(from, state_->segment_for(self, rank, offset, from.size()), offset);
+void window::put_nb(std::span<const std::byte> from, int rank, std::size_t offset, call_site site) {
+  with_access({site, profile::activity::write_back, false}, [&](instance& self) {
+    const rma::segment& to = state_->segment_for(self, rank, offset, from.size());
+    if (self.recorder() != nullptr) self.recorder()->write({&to, offset, from.size()});
+    self.network().put_nb(from, to, offset);
+    self.scheduler.set_unflushed(true);
   });
 }
 
 // NOLINTBEGIN(readability-convert-member-functions-to-static): that a flush covers all windows is not promised
 void window::flush(int rank) {
-  with_instance([rank](instance& self) { self.network().flush(self.scheduler.checked_rank(rank)); });
+  with_instance(
+      [rank](instance& self) {
+        self.network().flush(self.scheduler.checked_rank(rank));
+        if (self.network().is_flushed()) self.scheduler.set_unflushed(false);
+      },
+      profile::activity::data);
 }
 
 void window::flush() {
-  with_instance([](instance& self) { self.network().flush_all(); });
+  with_instance(
+      [](instance& self) {
+        self.network().flush_all();
+        self.scheduler.set_unflushed(false);
+      },
+      profile::activity::data);
 }
 // NOLINTEND(readability-convert-member-functions-to-static)
 
 std::uint64_t window::atomic_word(atomic_op op, int rank, std::size_t offset, std::size_t width, std::uint64_t operand,
-                                  std::uint64_t expected) {
+                                  std::uint64_t expected, call_site site) {
   if (offset % width != 0) {
     throw std::invalid_argument(fmt::format("an atomic word of {} bytes cannot be at offset {}", width, offset));
   }
-  return with_instance([&](instance& self) {
+  return with_access({site, profile::activity::data, false}, [&](instance& self) {
     return self.network().atomic(op, state_->segment_for(self, rank, offset, width), offset, width, operand, expected);
   });
 }

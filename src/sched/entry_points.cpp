@@ -21,6 +21,25 @@ bool only_needs_fence() {
   return __atomic_load_n(detail::worker.attention, __ATOMIC_ACQUIRE) == comm::attention::fence;
 }
 
+detail::joined finish_join(detail::fork_record& record, bool may_start) {
+  if (only_needs_fence() && !sched::fork_index::is_claimed(record)) return detail::joined::not_taken;
+  struct timing {
+    scheduler::timed_fork fork;
+    ~timing() {
+      if (fork.second != nullptr) enter([this](scheduler& self) { self.end_timed_fork(fork); });
+    }
+  } timed;
+  // If the thread suspends, it may be gone from this rank by the time that `at_join` returns.
+  const auto how = enter(
+      [&](scheduler& self) {
+        if (const auto fork = self.at_join(record, may_start); fork.second != nullptr) timed.fork = fork;
+      },
+      profile::activity::stealing);
+  if (timed.fork.second == nullptr) return how;
+  timed.fork.second(&record);
+  return detail::joined::boxed;
+}
+
 }  // namespace
 
 bool migrate_to(int target) {
@@ -33,7 +52,7 @@ namespace detail {
 
 wire& task_wire() { return sched::own_scheduler().running()->io.bytes; }
 
-wire& fresh_task_wire() { return task_wire() = wire(); }
+void set_task_output(wire&& output) { task_wire() = std::move(output); }
 
 [[gnu::noinline]] void scrub_stack() {
   std::array<std::byte, 2048> dead;
@@ -41,13 +60,12 @@ wire& fresh_task_wire() { return task_wire() = wire(); }
 }
 
 void poll() noexcept {
-  if (!only_needs_fence()) enter([](scheduler& self) { self.at_fork(); });
+  if (!only_needs_fence()) enter([](scheduler& self) { self.at_fork(); }, profile::activity::stealing);
 }
 
-joined join(fork_record& record) {
-  if (only_needs_fence() && !sched::fork_index::join_of(record)) return joined::not_taken;
-  return enter([&record](scheduler& self) { self.at_join(record); });
-}
+joined join(fork_record& record) { return finish_join(record, true); }
+
+joined cancel(fork_record& record) { return finish_join(record, false); }
 
 void run_on_rank(int rank, const fork_site& site, const fork_record& record) {
   enter([&, modes = processor::current_float_modes()](scheduler& self) {
@@ -55,16 +73,21 @@ void run_on_rank(int rank, const fork_site& site, const fork_record& record) {
   });
 }
 
-void reject_private_pointer(const void* data, std::size_t size) {
-  enter([bytes = std::span(static_cast<const std::byte*>(data), size)](scheduler& self) {
+bool result_holds_private_pointer(const void* data, std::size_t size, std::size_t alignment) {
+  if (alignment < alignof(void*)) return false;
+  bool found = false;
+  enter([&found, bytes = std::span(static_cast<const std::byte*>(data), size)](scheduler& self) {
     // A program that is not position-independent has its heap where ordinary integers are. Taking one for a pointer
     // would fail a right program.
-    const auto may_be_integer = [](std::uintptr_t word) { return word <= UINT32_MAX; };
-    if (!self.scan().finds_pointer(bytes, sizeof(void*), may_be_integer)) return;
-    throw std::logic_error(fmt::format(
-        "a value that has to leave rank {} holds a pointer to memory that only that rank has; use tern::global_ptr",
-        rank()));
+    found = self.scan().finds_pointer(bytes, sizeof(void*), [](std::uintptr_t word) { return word <= UINT32_MAX; });
   });
+  return found;
+}
+
+void throw_private_result() {
+  throw std::logic_error(fmt::format(
+      "a value that has to leave rank {} holds a pointer to memory that only that rank has; use tern::global_ptr",
+      rank()));
 }
 
 }  // namespace detail

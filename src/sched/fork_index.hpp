@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "src/comm/clock.hpp"
+#include "src/profile/events.hpp"
 
 namespace tern::sched {
 
@@ -25,7 +26,7 @@ struct join_id {
 /// index holds above that one has been joined. So each record is visited once, however deep the list.
 ///
 /// Invariants after `refresh`, with n entries:
-///   entries[i].record->tag = i << 2 | seen, and if taken also | taken | its join_id above the index
+///   entries[i].record->tag = i << 3 | seen, and if taken also | claimed | taken | its join_id above the index
 ///   below first_untaken <= n all are taken or serial, and below first_open <= n none is open
 ///
 /// The thread must be still: suspended, in the runtime, or under the biased lock.
@@ -39,17 +40,29 @@ class fork_index {
     instant seen_at;
     std::uint16_t float_stamp;
     status state;
+    /// Its thread's, when it was first seen.
+    profile::label region;
+    duration span;
   };
 
-  void refresh(fork_record* top, instant now);
+  /// What a look notes of the forks that it is the first to see.
+  struct sighting {
+    instant now;
+    profile::label region;
+    duration span;
+    /// Whether their joins are to enter the runtime, for the profiler.
+    bool timed;
+  };
+
+  void refresh(fork_record* top, const sighting& seen);
 
   /// The oldest fork that a thief might get, or null.
   entry* oldest_open();
-  std::size_t count_from_oldest_open() { return oldest_open() == nullptr ? 0 : entries_.size() - first_open_; }
+  std::size_t count_from_oldest_open() { return oldest_open() == nullptr ? 0 : size_ - first_open_; }
   /// The oldest fork that this rank could run, or null.
   entry* oldest_untaken();
   /// The newest fork, or null.
-  entry* newest() { return entries_.empty() ? nullptr : &entries_.back(); }
+  entry* newest() { return size_ == 0 ? nullptr : &entries_[size_ - 1]; }
   /// The floating-point modes of a fork, given the thread's `worker_state::vector_modes`.
   [[nodiscard]] detail::processor::float_modes modes_of(const entry& fork, std::uint32_t vector_modes) const;
 
@@ -58,12 +71,18 @@ class fork_index {
   /// For a record that is off the list: its join, if it was taken.
   static std::optional<join_id> join_of(const fork_record& record);
 
+  /// For a record that is off the list, until the thread's next fork: its entry, if it was claimed.
+  [[nodiscard]] const entry* claim_on(const fork_record& record) const;
+  static bool is_claimed(const fork_record& record);
+
   /// The index moves with its thread.
   void pack(wire& out) const;
   void unpack(wire& in, instant now);
 
  private:
+  /// Those from `size_` up have been joined, or are being.
   std::vector<entry> entries_;
+  std::size_t size_ = 0;
   std::size_t first_open_ = 0;
   std::size_t first_untaken_ = 0;
 };

@@ -31,9 +31,15 @@ void scheduler::listen_for_joins() {
   });
 }
 
-void scheduler::at_join(const fork_record& record) {
-  if (const auto join = fork_index::join_of(record)) return await(*join);
+scheduler::timed_fork scheduler::at_join(const fork_record& record, bool may_start) {
+  const fork_index::entry* claimed = running_->forks.claim_on(record);
+  if (const auto join = fork_index::join_of(record)) {
+    running_->span_at_fork = claimed->span;
+    await(*join);
+    return {};
+  }
   if (!requests_.empty()) engine_.request_service();
+  return claimed != nullptr && may_start ? begin_timed_fork(*claimed) : timed_fork();
 }
 
 void scheduler::run_on_rank(int rank, const fork_site& site, const fork_record& record,
@@ -48,7 +54,8 @@ void scheduler::run_on_rank(int rank, const fork_site& site, const fork_record& 
   }
   const join_id join{engine_.rank(), joins_.open(nullptr, {}, {})};
   memory_.release();
-  send_task(rank, {join, modes, true, std::move(*packed)});
+  send_task(rank, {join, modes, true, running_->region, std::move(*packed)});
+  running_->span_at_fork = running_span(clock::now());
   await(join);
 }
 
@@ -82,8 +89,10 @@ void scheduler::wake(std::optional<join_table::finished> join, std::optional<int
 
 void scheduler::make_ready(thread& waiter, outcome result, std::optional<int> idle_rank) {
   waiter.io = std::move(result);
-  if (waiter.io.pins_left) {
-    waiter.pins += *std::exchange(waiter.io.pins_left, std::nullopt);
+  waiter.span = std::max(waiter.span, waiter.span_at_fork + waiter.io.span);
+  if (const auto holds = std::exchange(waiter.io.left_behind, std::nullopt)) {
+    waiter.pins += holds->pins;
+    waiter.unflushed |= holds->unflushed;
     --waiter.borrowers;
     waiter.stays_for_now = true;  // the result is on this rank's heap
   }

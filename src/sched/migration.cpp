@@ -25,7 +25,9 @@ void scheduler::listen_for_threads() {
   engine_.on(topic::thread, [this](int source, wire& body) {
     auto arrived = std::make_unique<thread>();
     static_cast<thread_state&>(*arrived) = body.get<thread_state>();
-    arrived->stays_for_now = true;
+    arrived->stays_for_now = body.get<bool>();
+    const auto sent = body.get<duration>();
+    if (auto* profile = engine_.recorder()) profile->arrived(profile::op::move, source, sent);
     arrived->io = outcome::unpack(body);
     arrived->forks.unpack(body, clock::now());
     arrived->stack = stacks_.occupy(arrived->id);
@@ -41,6 +43,7 @@ void scheduler::listen_for_threads() {
     threads_[arrived->id] = std::move(arrived);
     thief_.heard_from(source);
     stirred_ = true;
+    if (!requests_.empty()) engine_.request_service();
   });
 }
 
@@ -55,7 +58,7 @@ void scheduler::migrate_to(int rank) {
 
 /// `mover` is not running and waits for nothing. If it moves, it is gone from this rank.
 bool scheduler::try_move(thread& mover, int rank, bool asked_for) {
-  if (!mover.parent || mover.stays_for_now || !scanner_.stacks_can_move()) return false;
+  if (!mover.parent || mover.stays_for_now || !scanner_.stacks_can_move() || stacks_.lies_apart(mover.id)) return false;
   if (!asked_for && (mover.placed || (!stress_ && live_part(mover).size() > deepest_unasked))) return false;
   const bool pinned =
       mover.pins != 0 || mover.borrowers != 0 || mover.in_place || mover.unflushed || mover.exceptions.is_live();
@@ -64,7 +67,7 @@ bool scheduler::try_move(thread& mover, int rank, bool asked_for) {
     ++counts_.refusals;
     return false;
   }
-  wire out = message(topic::thread, static_cast<const thread_state&>(mover));
+  wire out = message(topic::thread, static_cast<const thread_state&>(mover), asked_for, job_time());
   mover.io.pack(out);
   mover.forks.pack(out);
   out.append(live_part(mover).data(), live_part(mover).size());

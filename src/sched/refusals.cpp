@@ -7,7 +7,6 @@
 #include "src/diagnostics.hpp"
 
 namespace tern::sched {
-namespace {
 
 const char* cause_and_fix(const fork_site& site) {
   if (!site.result_travels) {
@@ -22,8 +21,6 @@ const char* cause_and_fix(const fork_site& site) {
          "`this`, raw pointers or shared_ptr";
 }
 
-}  // namespace
-
 std::string name_of(const fork_site& site) { return boost::core::demangle(site.closure->name()); }
 
 refusal_log::refusal_log(comm::engine& engine) : engine_(engine) {
@@ -34,7 +31,7 @@ refusal_log::refusal_log(comm::engine& engine) : engine_(engine) {
 }
 
 void refusal_log::record(const fork_site& site) {
-  if (!kept_.try_emplace(&site).second) return;
+  if (++kept_[&site].forks > 1) return;
   wire out = comm::message(comm::topic::refusal);
   detail::pack(out, fmt::format("the task `{}` stays on its rank: {}.", name_of(site), cause_and_fix(site)));
   engine_.send(0, std::move(out));
@@ -42,7 +39,8 @@ void refusal_log::record(const fork_site& site) {
 
 void refusal_log::summarise(duration time_in_runs) const {
   using seconds = std::chrono::duration<double>;
-  for (const auto& [site, wait] : kept_) {
+  for (const auto& [site, total] : kept_) {
+    const duration wait = total.wait;
     if (wait < std::max<duration>(100ms, time_in_runs / 10)) continue;
     warn(fmt::format("other ranks were idle for {:.2f} s of {:.2f} s while `{}` stayed on rank {}.",
                      seconds(wait).count(), seconds(time_in_runs).count(), name_of(*site), engine_.rank()));

@@ -1,14 +1,12 @@
 #include "src/sched/scheduler.hpp"
 
 #include <fmt/core.h>
-#include <linux/membarrier.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include <cstring>
 #include <tern/error.hpp>
 
 #include "src/diagnostics.hpp"
+#include "src/sched/inspection.hpp"
 #include "src/sched/overflow.hpp"
 
 namespace tern::sched {
@@ -22,6 +20,7 @@ using comm::topic;
 struct errand {
   void (*function)(scheduler&, void*);
   void* argument;
+  profile::activity counts_as;
 };
 
 /// The scheduler jumps back with a `detail::joined`, or with this: the thread's `io.exception` is to be thrown.
@@ -39,8 +38,18 @@ constexpr std::size_t cleared_depth = std::size_t{8} << 10;
   std::rethrow_exception(std::exchange(own->running()->io.exception, nullptr));
 }
 
-[[gnu::noinline]] void keep_exception() {
-  own->running()->io = {outcome::kind::thrown, {}, std::current_exception(), {}};
+/// An exception that has to travel dies on its thread, before the outcome is set: its destructor is user code.
+[[gnu::noinline]] void keep_exception(outcome*& failure) {
+  const thread& self = *own->running();
+  failure = new outcome{.what = outcome::kind::thrown};
+  if (!self.in_place) put_exception(failure->bytes, std::current_exception());
+  if (self.in_place || !self.parent) failure->exception = std::current_exception();
+}
+
+[[gnu::noinline]] void settle_outcome(outcome* failure) {
+  thread& self = *own->running();
+  self.io.what = self.in_place ? outcome::kind::boxed : outcome::kind::packed;
+  if (const std::unique_ptr<outcome> thrown{failure}) self.io = std::move(*thrown);
 }
 
 [[gnu::noinline]] std::pair<void (*)(void*), void*> begin_thread() {
@@ -84,15 +93,12 @@ scheduler::scheduler(comm::engine& engine, const options& options, memory_hooks 
   if (engine.rank_count() > 1 << join_id::rank_bits) {
     throw error(fmt::format("Tern runs on at most {} ranks", 1 << join_id::rank_bits));
   }
-  if (engine.rank_count() > 1) {
-    if (syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) != 0) {
-      engine_.attention() |= comm::attention::fence;
-    }
-    if (options.stress_seed) {
-      stress_.emplace(*options.stress_seed * engine.rank_count() + engine.rank());
-      engine_.attention() |= comm::attention::stress;
-    }
+  if (engine.rank_count() > 1 || engine.recorder() != nullptr) inspection::prepare(engine_.attention());
+  if (engine.rank_count() > 1 && options.stress_seed) {
+    stress_.emplace(*options.stress_seed * engine.rank_count() + engine.rank());
+    engine_.attention() |= comm::attention::stress;
   }
+  listen_for_samples();
   listen_for_joins();
   listen_for_thieves();
   listen_for_threads();
@@ -102,14 +108,24 @@ scheduler::scheduler(comm::engine& engine, const options& options, memory_hooks 
 
 scheduler::~scheduler() { own = nullptr; }
 
-detail::joined scheduler::enter(void (*function)(scheduler&, void*), void* argument) {
+detail::joined scheduler::enter(void (*function)(scheduler&, void*), void* argument, profile::activity counts_as) {
   if (way_back == nullptr) {
     scheduler& self = own_scheduler();
-    const std::lock_guard hold(self.engine_);
+    if (self.entered_)
+      throw std::logic_error("Tern was called from a serializer, or from the destructor of a replicated value");
+    struct visit {
+      scheduler& self;
+      ~visit() {
+        self.engine_.unlock();
+        self.entered_ = false;
+      }
+    } const leave{self};
+    self.entered_ = true;
+    self.engine_.lock();
     function(self, argument);
     return detail::joined::not_taken;
   }
-  errand asked{function, argument};
+  errand asked{function, argument, counts_as};
   const context::transfer_t answer = context::jump_fcontext(std::exchange(way_back, nullptr), &asked);
   way_back = answer.fctx;
   const auto verdict = reinterpret_cast<std::uintptr_t>(answer.data);
@@ -119,32 +135,43 @@ detail::joined scheduler::enter(void (*function)(scheduler&, void*), void* argum
 
 void scheduler::thread_main(context::transfer_t from) {
   way_back = from.fctx;
+  outcome* failure = nullptr;
   try {
     const auto [body, argument] = begin_thread();
     body(argument);
   } catch (...) {
-    keep_exception();
+    keep_exception(failure);
   }
-  enter([](scheduler& self, void* /*unused*/) { self.finish(); }, nullptr);
+  settle_outcome(failure);
+  enter([](scheduler& self, void* /*unused*/) { self.finish(); }, nullptr, profile::activity::stealing);
 }
 
 outcome scheduler::run(void (*root)(void*), void* argument) {
   const instant start = clock::now();
   forks_under_stress_ = 0;
+  profile::recorder* profile = engine_.recorder();
+  if (profile != nullptr) profile->begin_run();
   if (engine_.rank() == 0) {
-    std::optional<stack_id> id;  // those of the last run may still be on their way back
-    engine_.wait_until([&] { return id || (id = stacks_.take()); });
-    resume(spawn(id.value(), root, argument, detail::processor::current_float_modes()));
+    thread& first = spawn(root, argument, detail::processor::current_float_modes());
+    first.region = main_region_;
+    resume(first);
   }
   while (!root_outcome_) {
     stirred_ = false;
+    if (profile != nullptr) profile->switch_to(profile::activity::stealing);
     if (thread* next = next_thread()) {
       thief_.withdraw();
       resume(*next);
       continue;
     }
     if (!stacks_.has_spare()) thief_.withdraw();
-    engine_.wait_until([this] { return stirred_; }, stacks_.has_spare() ? thief_.seek() : never);
+    const instant next_try = stacks_.has_spare() ? thief_.seek() : never;
+    if (profile != nullptr && !thief_.awaits_answer()) profile->switch_to(profile::activity::idle);
+    engine_.wait_until([this] { return stirred_; }, next_try);
+  }
+  if (profile != nullptr) {
+    profile->end_run();
+    profile->set_region(main_region_);
   }
   stacks_.trim();
   time_in_runs_ += clock::now() - start;
@@ -166,10 +193,16 @@ void scheduler::end_run(outcome root) {
   stirred_ = true;
 }
 
-thread& scheduler::spawn(stack_id id, void (*body)(void*), void* argument, detail::processor::float_modes modes) {
+/// Throws `tern::error` if there is no memory for a stack.
+thread& scheduler::spawn(void (*body)(void*), void* argument, detail::processor::float_modes modes) {
   auto created = std::make_unique<thread>();
-  created->id = id;
-  created->stack = stacks_.occupy(id);
+  const stack_id id = created->id = stacks_.take();
+  try {
+    created->stack = stacks_.occupy(id);
+  } catch (const error&) {
+    stacks_.give_back(id);
+    throw;
+  }
   std::ranges::fill(created->stack.last(cleared_depth), std::byte{0});
   created->context = context::make_fcontext(std::to_address(created->stack.end()), created->stack.size(), thread_main);
   created->body = body;
@@ -195,30 +228,26 @@ thread* scheduler::next_thread() {
 
 /// A task that cannot start here goes back to its parent.
 thread* scheduler::start_task(packed_task task) {
-  std::optional<stack_id> id;
+  outcome refused;
   try {
-    const detail::code_pointer code = detail::get_code(task.code_and_closure);
-    if (task.placed || stacks_.has_spare()) id = stacks_.take();
-    if (!id)
-      throw error(fmt::format("rank {} has no stack left: too many on_rank calls are open at once", engine_.rank()));
-    thread& started = spawn(
-        *id, [](void* run_packed) { reinterpret_cast<detail::code_pointer>(run_packed)(); },
-        reinterpret_cast<void*>(code), task.modes);
-    started.parent = task.parent;
-    started.placed = task.placed;
-    started.io.bytes = std::move(task.code_and_closure);
-    if (!task.placed && task.parent.rank != engine_.rank()) ++counts_.steals;
-    return &started;
+    if (task.placed || stacks_.has_spare()) {
+      thread& started = spawn([](void* run_packed) { reinterpret_cast<detail::code_pointer>(run_packed)(); },
+                              reinterpret_cast<void*>(detail::get_code(task.code_and_closure)), task.modes);
+      started.parent = task.parent;
+      started.placed = task.placed;
+      started.region = task.region;
+      started.io.bytes = std::move(task.code_and_closure);
+      if (!task.placed && task.parent.rank != engine_.rank()) ++counts_.steals;
+      return &started;
+    }
   } catch (const error&) {
-    if (id) stacks_.give_back(*id);
-    outcome refused;
     if (task.placed) {
       refused.what = outcome::kind::thrown;
       put_exception(refused.bytes, std::current_exception());
     }
-    report(task.parent, std::move(refused), {}, false);
-    return nullptr;
   }
+  report(task.parent, std::move(refused), {}, false);
+  return nullptr;
 }
 
 /// Runs a waiting thread's fork where it lies. Both threads stay on this rank until the join.
@@ -227,8 +256,14 @@ thread* scheduler::start_in_place() {
     thread& lender = *lenders_.back();
     fork_index::entry* fork = lender.forks.oldest_untaken();
     if (fork == nullptr) continue;
-    thread& started = spawn(stacks_.take().value(), fork->site->run_in_place, fork->record,
-                            lender.forks.modes_of(*fork, lender.vector_modes));
+    thread* spawned = nullptr;
+    try {
+      spawned = &spawn(fork->site->run_in_place, fork->record, lender.forks.modes_of(*fork, lender.vector_modes));
+    } catch (const error&) {
+      return nullptr;  // its own thread will get to it
+    }
+    thread& started = *spawned;
+    started.region = fork->region;
     started.parent = join_id{engine_.rank(), joins_.open(nullptr, {}, {})};
     started.in_place = true;
     ++lender.borrowers;
@@ -252,19 +287,24 @@ void scheduler::resume(thread& next) {
   worker_.attention = reinterpret_cast<const std::uint32_t*>(&engine_.attention());
   overflow_watch::running_on(next.stack);
 
+  profile::recorder* profile = engine_.recorder();
+  if (profile != nullptr) begin_timing();
   revisit_delay_ = {};
   if (!requests_.empty()) engine_.request_service();
 
   // Once an errand has suspended it, `next` may be gone.
   for (bool first = true; running_ != nullptr; first = false) {
+    if (profile != nullptr) profile->switch_to(profile::activity::user);
     engine_.unlock();
     if (first) resumed_at_ = clock::now();
     const context::transfer_t from = context::jump_fcontext(next.context, reinterpret_cast<void*>(verdict));
+    const errand asked = *static_cast<errand*>(from.data);
+    const instant left_user_code = profile != nullptr ? clock::now() : instant();
     engine_.lock();
+    if (profile != nullptr) profile->switch_to(asked.counts_as, left_user_code);
     next.context = from.fctx;
     verdict = static_cast<std::uintptr_t>(detail::joined::not_taken);
     try {
-      const errand asked = *static_cast<errand*>(from.data);
       asked.function(*this, asked.argument);
     } catch (const std::exception& failure) {
       if (running_ == nullptr) fatal(failure.what());
@@ -278,15 +318,21 @@ void scheduler::resume(thread& next) {
 }
 
 thread& scheduler::suspend() {
-  thread& self = *std::exchange(running_, nullptr);
   const instant now = clock::now();
+  look_at_forks(now);
+  if (auto* profile = engine_.recorder()) {
+    set_running_span(running_span(now), now);
+    time_next_forks(0);
+    profile->set_task(std::nullopt);
+  }
+  thread& self = *std::exchange(running_, nullptr);
   self.ran += now - resumed_at_;
   self.exceptions.swap_with_current();
   self.top = std::exchange(worker_.top, outside_.top);
   self.pins = std::exchange(worker_.pins, outside_.pins);
   self.vector_modes = worker_.vector_modes;
   worker_.attention = outside_.attention;
-  self.forks.refresh(self.top, now);
+
   if (self.forks.oldest_untaken() != nullptr) lenders_.push_back(&self);
   stop_offering(now);
   return self;
@@ -295,13 +341,8 @@ thread& scheduler::suspend() {
 void scheduler::finish() {
   thread& self = suspend();
   outcome result = std::move(self.io);
-  const bool threw = result.exception != nullptr;
-  result.what = threw ? outcome::kind::thrown : self.in_place ? outcome::kind::boxed : outcome::kind::packed;
-  if (self.in_place) {
-    result.pins_left = self.pins;
-  } else if (threw) {
-    put_exception(result.bytes, result.exception);
-  }
+  result.span = self.span;
+  if (self.in_place) result.left_behind = {self.pins, self.unflushed};
   const thread_state ended = self;
   destroy(self);
   if (const int owner = stacks_.owner(ended.id); owner == engine_.rank()) {
@@ -312,7 +353,7 @@ void scheduler::finish() {
 
   memory_.release();
   if (!ended.parent) return end_run(std::move(result));
-  if (!result.pins_left) result.exception = nullptr;
+
   report(*ended.parent, std::move(result), ended.ran, ready_.empty() && tasks_.empty() && lenders_.empty());
 }
 

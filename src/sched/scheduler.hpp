@@ -39,7 +39,8 @@ struct counters {
 /// One rank's threads. The kernel thread that makes it is the worker. User code runs on thread stacks without the
 /// rank's lock; everything here runs with the lock, on the worker's own stack or on the helper.
 ///
-/// Its parts are in scheduler.cpp (running threads), joins.cpp, victim.cpp (giving work away) and migration.cpp.
+/// Its parts are in scheduler.cpp (running threads), joins.cpp, victim.cpp (giving work away), migration.cpp and
+/// span.cpp (for the profiler).
 class scheduler {
  public:
   /// Collective.
@@ -52,13 +53,14 @@ class scheduler {
   outcome run(void (*root)(void*), void* argument);
   /// The one way in from user code: calls `function` under the lock, off any thread's stack, and passes on what it
   /// throws. If it suspended the thread, returns how the thread's join ended, perhaps on another rank.
-  static detail::joined enter(void (*function)(scheduler&, void*), void* argument);
+  static detail::joined enter(void (*function)(scheduler&, void*), void* argument, profile::activity counts_as);
 
   /// Null outside `run`, and while the rank is idle.
   [[nodiscard]] thread* running() const { return running_; }
   [[nodiscard]] const counters& counts() const { return counts_; }
   [[nodiscard]] const scanner& scan() const { return scanner_; }
   [[nodiscard]] int checked_rank(int rank) const { return engine_.place().checked(rank); }
+  [[nodiscard]] const refusal_log& refusals() const { return refusals_; }
   void summarise_refusals() const { refusals_.summarise(time_in_runs_); }
 
   /// What the running thread can ask for.
@@ -66,7 +68,17 @@ class scheduler {
     if (running_ != nullptr) running_->unflushed = unflushed;
   }
   void at_fork();
-  void at_join(const fork_record& record);
+  /// Returns the second closure if the profiler wants it run between this call and `end_timed_fork`.
+  struct timed_fork {
+    void (*second)(void* record) = nullptr;
+    duration span_at_fork{};
+    duration span_after_first{};
+    duration first_work{};
+  };
+  timed_fork at_join(const fork_record& record, bool may_start);
+  void end_timed_fork(const timed_fork& fork);
+  /// Outside a run it sets the region of `main`, and so of the root.
+  profile::label exchange_region(profile::label region);
   void run_on_rank(int rank, const fork_site& site, const fork_record& record, detail::processor::float_modes modes);
   void migrate_to(int rank);
 
@@ -76,6 +88,7 @@ class scheduler {
     join_id parent;
     detail::processor::float_modes modes;
     bool placed;
+    profile::label region;
     wire code_and_closure;
   };
   struct request {
@@ -86,7 +99,7 @@ class scheduler {
 
   // scheduler.cpp
   static void thread_main(boost::context::detail::transfer_t from);
-  thread& spawn(stack_id id, void (*body)(void*), void* argument, detail::processor::float_modes modes);
+  thread& spawn(void (*body)(void*), void* argument, detail::processor::float_modes modes);
   thread* next_thread();
   thread* start_task(packed_task task);
   thread* start_in_place();
@@ -120,6 +133,18 @@ class scheduler {
   [[nodiscard]] duration steal_time(int thief) const;
   int random_other_rank();
 
+  // span.cpp
+  void listen_for_samples();
+  /// Brings the running thread's index up to date.
+  void look_at_forks(instant now);
+
+  [[nodiscard]] duration running_span(instant now) const;
+  void set_running_span(duration span, instant now);
+  void begin_timing();
+  timed_fork begin_timed_fork(const fork_index::entry& fork);
+  void time_next_forks(int count);
+  [[nodiscard]] duration job_time() const;
+
   // migration.cpp
   void listen_for_threads();
   bool try_move(thread& mover, int rank, bool asked_for);
@@ -138,6 +163,8 @@ class scheduler {
   counters counts_;
 
   std::unordered_map<stack_id, std::unique_ptr<thread>> threads_;
+  /// `main` is in the runtime, which it is all through a run.
+  bool entered_ = false;
   thread* running_ = nullptr;
   instant resumed_at_;
   std::deque<thread*> ready_;
@@ -155,13 +182,19 @@ class scheduler {
   duration revisit_delay_{};
   instant revisit_at_;
 
+  profile::label main_region_ = 0;
+  /// The rank's user time when the running thread's span was last set.
+  duration user_time_at_span_{};
+  int forks_to_time_ = 0;
+  instant next_sample_ = never;
+
   std::optional<std::mt19937_64> stress_;
   std::uint64_t forks_under_stress_ = 0;
 };
 
 /// `scheduler::enter` for a closure, which may take the scheduler.
 template <class Function>
-detail::joined enter(Function function) {
+detail::joined enter(Function function, profile::activity counts_as = profile::activity::runtime) {
   return scheduler::enter(
       [](scheduler& self, void* erased) {
         if constexpr (std::is_invocable_v<Function&>) {
@@ -170,7 +203,7 @@ detail::joined enter(Function function) {
           (*static_cast<Function*>(erased))(self);
         }
       },
-      &function);
+      &function, counts_as);
 }
 
 /// The calling worker's scheduler. Throws `std::logic_error` on any other thread.

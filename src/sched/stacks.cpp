@@ -11,7 +11,7 @@ namespace {
 /// likely `int`, so that a pair of numbers does not pass for a pointer to the first stacks.
 constexpr std::uintptr_t area_start = 0x3137'9000'0000;
 constexpr std::size_t area_limit = std::size_t{32} << 40;
-constexpr std::size_t most_stacks = 1024;
+constexpr std::size_t most_stacks = 768;
 constexpr std::size_t most_vacant = 32;
 constexpr std::size_t kept_depth = std::size_t{64} << 10;
 
@@ -23,21 +23,22 @@ stack_pool::stack_pool(int rank, int rank_count, std::size_t stack_size)
       first_(static_cast<stack_id>(rank * per_rank_)),
       area_(os::mapping::reserve_at(reinterpret_cast<void*>(area_start), rank_count * per_rank_ * stride())) {}
 
-std::optional<stack_id> stack_pool::take() {
-  if (free_.empty()) return fresh_ < per_rank_ ? std::optional(first_ + fresh_++) : std::nullopt;
-  const stack_id id = free_.back();
-  free_.pop_back();
+stack_id stack_pool::take() {
+  std::vector<stack_id>& from = has_spare() ? free_ : free_extra_;
+  if (from.empty()) return has_spare() ? first_ + fresh_++ : fresh_extra_++;
+  const stack_id id = from.back();
+  from.pop_back();
   return id;
 }
 
 std::span<std::byte> stack_pool::occupy(stack_id id) {
   if (!mapped_.contains(id)) {
     mapped_stack stack;
-    if (!has_common_addresses()) stack.apart = os::mapping(stride());
-    std::byte* guard = has_common_addresses() ? area_.data() + id * stride() : stack.apart.data();
+    if (lies_apart(id)) stack.apart = os::mapping(stride());
+    std::byte* guard = lies_apart(id) ? stack.apart.data() : area_.data() + id * stride();
     stack.bytes = {guard + guard_size, stack_size_};
-    os::check(has_common_addresses() ? mprotect(stack.bytes.data(), stack_size_, PROT_READ | PROT_WRITE)
-                                     : mprotect(guard, guard_size, PROT_NONE),
+    os::check(lies_apart(id) ? mprotect(guard, guard_size, PROT_NONE)
+                             : mprotect(stack.bytes.data(), stack_size_, PROT_READ | PROT_WRITE),
               "cannot map a thread's stack (see TERN_STACK_SIZE)");
     madvise(stack.bytes.data(), stack_size_, MADV_NOHUGEPAGE);
     mapped_.emplace(id, std::move(stack));
@@ -55,7 +56,7 @@ void stack_pool::vacate(stack_id id) {
   if (vacant_.size() <= most_vacant) return;
   const auto oldest = mapped_.extract(vacant_.front());
   vacant_.pop_front();
-  if (!has_common_addresses()) return;
+  if (lies_apart(oldest.key())) return;
   madvise(oldest.mapped().bytes.data(), stack_size_, MADV_DONTNEED);
   mprotect(oldest.mapped().bytes.data(), stack_size_, PROT_NONE);
 }

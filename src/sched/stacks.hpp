@@ -22,16 +22,17 @@ class stack_pool {
 
   stack_pool(int rank, int rank_count, std::size_t stack_size);
 
-  /// False if the addresses could not be had. Stacks then lie anywhere, and cannot move.
+  /// False if the addresses could not be had. All stacks then lie apart.
   [[nodiscard]] bool has_common_addresses() const { return area_.size() != 0; }
-  [[nodiscard]] std::size_t stack_size() const { return stack_size_; }
-  [[nodiscard]] int owner(stack_id id) const { return static_cast<int>(id / per_rank_); }
-  /// Whether there is one for optional work. The rest is kept for tasks that can run nowhere else.
-  [[nodiscard]] bool has_spare() const { return free_.size() + (per_rank_ - fresh_) > per_rank_ / 4; }
+  /// A stack that lies apart, anywhere, cannot move.
+  [[nodiscard]] bool lies_apart(stack_id id) const { return !has_common_addresses() || id >= first_extra; }
+  [[nodiscard]] int owner(stack_id id) const { return static_cast<int>((id >= first_extra ? first_ : id) / per_rank_); }
+  /// Whether there is one for optional work.
+  [[nodiscard]] bool has_spare() const { return !free_.empty() || fresh_ < per_rank_; }
 
-  /// One of this rank's, or nothing if all are out.
-  std::optional<stack_id> take();
-  void give_back(stack_id id) { free_.push_back(id); }
+  /// One of this rank's. Without a spare it is an extra one, which lies apart.
+  stack_id take();
+  void give_back(stack_id id) { (id >= first_extra ? free_extra_ : free_).push_back(id); }
 
   /// Maps a stack for a thread on this rank.
   std::span<std::byte> occupy(stack_id id);
@@ -45,6 +46,8 @@ class stack_pool {
   [[nodiscard]] bool is_occupied(std::uintptr_t address) const;
 
  private:
+  static constexpr stack_id first_extra = stack_id{1} << 31;
+
   struct mapped_stack {
     std::span<std::byte> bytes;
     os::mapping apart;
@@ -59,7 +62,9 @@ class stack_pool {
   stack_id first_;
   stack_id fresh_ = 0;
   os::mapping area_;
+  stack_id fresh_extra_ = first_extra;
   std::vector<stack_id> free_;
+  std::vector<stack_id> free_extra_;
   std::map<stack_id, mapped_stack> mapped_;
   std::deque<stack_id> vacant_;
 };

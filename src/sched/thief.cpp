@@ -38,13 +38,14 @@ instant thief::seek() {
     --tries_;
     if (victim == engine_.rank() || is_parked_with(victim)) continue;
     asked_ = victim;
+    count_try();
     engine_.send(victim, message(topic::ask, appetite(victim)));
     return never;
   }
   for (const int lifeline : lifelines_) {
     if (is_parked_with(lifeline)) continue;
     engine_.send(lifeline, message(topic::park, appetite(lifeline)));
-    parked_.push_back(lifeline);
+    parked_with(lifeline);
   }
   if (retry_at_ == never && std::ssize(lifelines_) + 1 < engine_.rank_count()) {
     retry_at_ = clock::now() + retry_delay_;
@@ -76,6 +77,11 @@ void thief::ran_dry() {
 
 void thief::parked_with(int victim) {
   if (!is_parked_with(victim)) parked_.push_back(victim);
+  count_try();
+}
+
+void thief::count_try() {
+  if (auto* profile = engine_.recorder()) profile->tried_steal();
 }
 
 void thief::heard_from(int victim) {

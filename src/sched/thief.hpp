@@ -19,6 +19,7 @@ class thief {
 
   /// Sends what is due, and returns when to call again if no message comes first.
   instant seek();
+  [[nodiscard]] bool awaits_answer() const { return asked_ >= 0; }
   /// The rank has work again.
   void withdraw();
   /// How many tasks to ask of `victim` at once.
@@ -33,6 +34,7 @@ class thief {
  private:
   [[nodiscard]] bool is_parked_with(int victim) const;
   int pick_victim();
+  void count_try();
 
   comm::engine& engine_;
   std::vector<int> lifelines_;

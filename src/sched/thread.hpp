@@ -19,17 +19,26 @@ struct outcome {
     thrown,  ///< `bytes` describe the exception, unless `exception` is the thing itself.
   };
 
-  kind what = kind::declined;
-  wire bytes;
-  /// These two come only from a task that ran in place, and so stay on its rank.
-  std::exception_ptr exception;
-  std::optional<std::int64_t> pins_left;
+  /// What held a task that ran in place, and now holds its parent.
+  struct holds {
+    std::int64_t pins;
+    bool unflushed;
+  };
 
-  void pack(wire& out) const { out.put(what).put_block(bytes.unread()); }
+  kind what = kind::declined;
+  wire bytes{};
+  /// The longest chain of work in the task, under the profiler.
+  duration span{};
+  /// These two come only from a task that ran in place, and so stay on its rank.
+  std::exception_ptr exception{};
+  std::optional<holds> left_behind{};
+
+  void pack(wire& out) const { out.put(what, span).put_block(bytes.unread()); }
   static outcome unpack(wire& in) {
     const auto what = in.get<kind>();
+    const auto span = in.get<duration>();
     const auto block = in.get_block();
-    return {what, wire({block.begin(), block.end()}), {}, {}};
+    return {what, wire({block.begin(), block.end()}), span};
   }
 };
 
@@ -43,6 +52,11 @@ struct thread_state {
   /// The join that waits for it; the root has none.
   std::optional<join_id> parent;
   duration ran{};
+  /// For the profiler: its innermost region, the longest chain of work up to when it last ran, and that chain's length
+  /// at the fork that it waits for.
+  profile::label region = 0;
+  duration span{};
+  duration span_at_fork{};
   /// It was sent to its rank, and leaves only by `migrate_to`.
   bool placed = false;
 };

@@ -1,7 +1,4 @@
-#include <linux/membarrier.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
+#include "src/sched/inspection.hpp"
 #include "src/sched/scheduler.hpp"
 
 namespace tern::sched {
@@ -22,23 +19,6 @@ constexpr duration short_wait = 10us;
 /// Under stress about this many forks of a run are pushed away, and as many again each time their count grows e-fold.
 constexpr std::uint64_t stress_budget = 256;
 
-/// The helper's half of the biased lock. Once the membarrier returns, the worker has either finished unlinking a
-/// record, or will see the flag before it looks at `taken`, and then waits for the rank's lock.
-class inspection {
- public:
-  explicit inspection(std::atomic<std::uint32_t>& attention) : attention_(attention) {
-    if ((attention_.fetch_or(comm::attention::inspected) & comm::attention::fence) == 0) {
-      os::check(syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0), "membarrier failed");
-    }
-  }
-  inspection(const inspection&) = delete;
-  inspection& operator=(const inspection&) = delete;
-  ~inspection() { attention_.fetch_and(~comm::attention::inspected); }  // publishes `taken` to detail::close
-
- private:
-  std::atomic<std::uint32_t>& attention_;
-};
-
 }  // namespace
 
 void scheduler::listen_for_thieves() {
@@ -54,8 +34,14 @@ void scheduler::listen_for_thieves() {
     stirred_ = true;
   });
   engine_.on(topic::task, [this](int source, wire& body) {
-    packed_task task{body.get<join_id>(), body.get<detail::processor::float_modes>(), body.get<bool>(),
-                     std::move(body)};
+    packed_task task{body.get<join_id>(),
+                     body.get<detail::processor::float_modes>(),
+                     body.get<bool>(),
+                     body.get<profile::label>(),
+                     {}};
+    const auto sent = body.get<duration>();
+    task.code_and_closure = std::move(body);
+    if (auto* profile = engine_.recorder()) profile->arrived(profile::op::steal, source, sent);
     tasks_.insert(task.placed ? tasks_.begin() : tasks_.end(), std::move(task));
     thief_.heard_from(source);
     stirred_ = true;
@@ -74,6 +60,7 @@ void scheduler::add_request(request asked) {
 /// ready threads request this service, a worker with nothing to give is asked at its next fork, and the helper comes
 /// back on a timer for forks that were too young.
 void scheduler::serve() {
+  const profile::activity_scope serving(engine_.worker_recorder(), profile::activity::stealing);
   const instant now = clock::now();
   while (!requests_.empty() && pass_on_surplus(requests_.front().thief)) {
   }
@@ -122,8 +109,7 @@ void scheduler::offer_running_forks(instant now) {
     biased_lock.emplace(engine_.attention());
   }
   fork_index& forks = running_->forks;
-  forks.refresh(__atomic_load_n(&worker_.top, __ATOMIC_ACQUIRE), now);
-  if (forks.newest() != nullptr) running_->vector_modes = worker_.vector_modes;
+  look_at_forks(now);
   const std::uint64_t refusals_before = counts_.refusals;
   while (!requests_.empty() && offer_forks(*running_, requests_.front(), now)) {
   }
@@ -171,8 +157,8 @@ bool scheduler::try_give(thread& lender, fork_index::entry& fork, int thief, ins
     return false;
   }
   const join_id join{engine_.rank(), joins_.open(fork.site, steal_time(thief), now)};
-  gifts_.emplace_back(thief,
-                      packed_task{join, lender.forks.modes_of(fork, lender.vector_modes), false, std::move(*packed)});
+  gifts_.emplace_back(thief, packed_task{join, lender.forks.modes_of(fork, lender.vector_modes), false, fork.region,
+                                         std::move(*packed)});
   fork_index::take(fork, join);
   std::erase_if(requests_, [thief](const request& each) { return each.thief == thief; });
   return true;
@@ -186,7 +172,7 @@ std::optional<wire> scheduler::pack_task(const fork_site& site, const fork_recor
 }
 
 void scheduler::send_task(int rank, const packed_task& task, comm::urgency when) {
-  wire out = message(topic::task, task.parent, task.modes, task.placed);
+  wire out = message(topic::task, task.parent, task.modes, task.placed, task.region, job_time());
   const auto bytes = task.code_and_closure.unread();
   out.append(bytes.data(), bytes.size());
   send_work(rank, std::move(out), when);
@@ -201,11 +187,14 @@ void scheduler::send_gifts() {
 }
 
 void scheduler::at_fork() {
+  if (forks_to_time_ > 0) {
+    look_at_forks(clock::now());
+    time_next_forks(forks_to_time_ - 1);
+  }
   if (!requests_.empty()) engine_.request_service();
   if (!stress_ || (*stress_)() % (++forks_under_stress_ + stress_budget) >= stress_budget) return;
   const instant now = clock::now();
-  running_->forks.refresh(worker_.top, now);
-  running_->vector_modes = worker_.vector_modes;
+  look_at_forks(now);
   offer_forks(*running_, {random_other_rank(), false, 1}, now);
   send_gifts();
 }

@@ -149,6 +149,7 @@ class simulated_network::endpoint : public rma::transport {
       : network_(network), rank_(rank), last_to_(rank_count), in_transit_(rank_count) {}
 
   [[nodiscard]] std::string_view name() const override { return "simulated"; }
+  [[nodiscard]] std::string route(int /*rank*/) const override { return "this process"; }
   [[nodiscard]] int rank() const override { return rank_; }
   [[nodiscard]] int rank_count() const override { return static_cast<int>(last_to_.size()); }
   [[nodiscard]] bool pins_memory() const override { return false; }

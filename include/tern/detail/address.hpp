@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <tern/call_site.hpp>
 #include <tern/detail/worker.hpp>
 
 /// A global address is a region's number above a byte offset. A region is one rank's segment, or a distributed array.
@@ -37,8 +38,8 @@ extern region* regions;
 
 [[gnu::always_inline]] inline const region& region_of(address at) { return regions[at >> offset_bits]; }
 
-void load(address from, void* to, std::size_t size);
-void store(const void* from, address to, std::size_t size);
+void load(address from, void* to, std::size_t size, call_site site);
+void store(const void* from, address to, std::size_t size, call_site site);
 int owner(address at);
 
 [[noreturn]] void throw_out_of_range(const char* what, std::size_t wanted, std::size_t size);

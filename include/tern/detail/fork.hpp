@@ -15,9 +15,9 @@ namespace tern::detail {
 struct fork_site {
   /// Null if the type cannot travel, and false if this closure cannot.
   bool (*pack)(const fork_record&, wire&);
-  /// Runs the closure in `task_wire()` and leaves its result there.
+  /// Runs the closure in `task_wire()` and leaves its result as its output.
   void (*run_packed)();
-  /// Runs the closure where it is, and leaves a pointer to its result in `task_wire()`.
+  /// Runs the closure where it is, and leaves a pointer to its result as its output.
   void (*run_in_place)(void* record);
   const std::type_info* closure;
   bool result_travels;
@@ -25,8 +25,8 @@ struct fork_site {
 
 /// Lives in the forking frame. Until a server sees it, `tag` is the site's address under the floating-point stamp.
 struct fork_record {
-  static constexpr std::uint64_t taken = 1;
-  static constexpr std::uint64_t seen = 2;
+  /// Its join must enter the runtime: it was taken, or the profiler times it.
+  static constexpr std::uint64_t claimed = 1;
 
   fork_record* older;
   std::uint64_t tag;
@@ -34,15 +34,17 @@ struct fork_record {
 
 enum class joined { not_taken, packed, boxed };
 
-/// The running thread's input or output, until it next enters the runtime.
+/// The running thread's input, or a child's result, until it next enters the runtime.
 wire& task_wire();
-wire& fresh_task_wire();
+void set_task_output(wire&& output);
 /// Zeroes the dead stack below the caller, so that what the runtime left there pins no thread.
 void scrub_stack();
 /// Answers other ranks, which may take any open fork.
 void poll() noexcept;
 /// Finishes a join that `close` could not. May suspend, return on another rank, and throw what the task threw.
 joined join(fork_record& record);
+/// As `join`, for a fork whose closure must not start any more.
+joined cancel(fork_record& record);
 
 [[gnu::always_inline]] inline void open(fork_record& record, const fork_site& site) {
   record.older = worker.top;
@@ -58,14 +60,14 @@ joined join(fork_record& record);
 }
 
 /// The worker's half of the biased lock; true if the fork is still the caller's. A helper that found the record raised
-/// `attention` before its membarrier, which stands in for a fence here, and lowers it only after writing `taken`.
+/// `attention` before its membarrier, which stands in for a fence here, and lowers it only after writing `claimed`.
 [[gnu::always_inline]] inline bool close(fork_record& record) {
   __atomic_store_n(&worker.top, record.older, __ATOMIC_RELEASE);
   std::atomic_signal_fence(std::memory_order_seq_cst);
   const std::uint32_t attention = __atomic_load_n(worker.attention, __ATOMIC_ACQUIRE);
   // One byte, because a wider load would wait for both stores to the tag.
   const std::uint32_t tag = __atomic_load_n(reinterpret_cast<const unsigned char*>(&record.tag), __ATOMIC_RELAXED);
-  return nearly_always((attention | (tag & fork_record::taken)) == 0);
+  return nearly_always((attention | (tag & fork_record::claimed)) == 0);
 }
 
 template <class F>
@@ -116,15 +118,23 @@ template <class R>
 }
 
 template <class G>
-void run_packed() {
+wire run_and_pack() {
   auto closure = take_closure<G>();
   scrub_stack();
   auto result = call(closure);
+  wire packed;
   if constexpr (handed_over<result_of<G>>) {
-    fresh_task_wire().put(std::move(result).hand_over());
+    packed.put(std::move(result).hand_over());
   } else {
-    pack_result(fresh_task_wire(), result);
+    pack_result(packed, result);
   }
+  return packed;
+}
+
+/// The closure and its result die before the output is set, since their destructors may fork.
+template <class G>
+void run_packed() {
+  set_task_output(run_and_pack<G>());
 }
 
 /// The type by which a report names a fork: the user's closure, also where Tern wraps it.
@@ -142,7 +152,7 @@ struct fork : fork_record {
   static constexpr fork_site describe() {
     constexpr auto in_place = [](void* record) {
       auto* box = new result(call(static_cast<fork*>(static_cast<fork_record*>(record))->closure));
-      fresh_task_wire().put(box);
+      set_task_output(std::move(wire().put(box)));
     };
     if constexpr (may_travel<G>() && returns_from_task<result>) {
       return {[](const fork_record& record, wire& out) { return pack(out, static_cast<const fork&>(record).closure); },
@@ -156,7 +166,7 @@ struct fork : fork_record {
   [[gnu::cold, gnu::noinline]] void abandon() noexcept {
     try {
       if (close(*this)) return;
-      if (const joined how = join(*this); how != joined::not_taken) take_result<result>(how);
+      if (const joined how = cancel(*this); how != joined::not_taken) take_result<result>(how);
     } catch (...) {
     }
   }

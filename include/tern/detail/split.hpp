@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <tern/call_site.hpp>
 #include <tern/detail/fork.hpp>
 
 #if __has_cpp_attribute(gnu::noipa)
@@ -55,6 +56,28 @@ struct split_loop {
   Leaf leaf;
   Combine combine;
 };
+
+/// A leaf that also gets the user's line. A capture would hold the task wherever ranks' addresses differ.
+template <class Leaf>
+struct located_leaf {
+  using label = Leaf;
+  static constexpr bool can_travel = may_travel<Leaf>();
+
+  auto operator()(std::uint64_t first, std::uint64_t last) const { return leaf(first, last, site); }
+
+  bool pack(wire& out) const {
+    return put_code(out, reinterpret_cast<code_pointer>(site.file)) && detail::pack(out.put(site.line), leaf);
+  }
+  static located_leaf unpack(wire& in) {
+    return {call_site{reinterpret_cast<const char*>(get_code(in)), in.get<int>()}, detail::unpack<Leaf>(in)};
+  }
+
+  call_site site;
+  Leaf leaf;
+};
+
+template <class Leaf>
+located_leaf(call_site, Leaf) -> located_leaf<Leaf>;
 
 /// `steps` is not 0. Reports name the loop by `Label`.
 template <class Label, class Leaf, class Combine>

@@ -15,8 +15,9 @@ namespace tern::detail {
 
 /// Whether a word of these bytes points into, or just past, memory that only this rank has.
 bool holds_private_pointer(const void* data, std::size_t size, std::size_t alignment);
-/// Throws `std::logic_error` if these bytes of a result hold such a pointer.
-void reject_private_pointer(const void* data, std::size_t size);
+/// The same for a result, which cannot stay: only a word that can hardly be a number counts.
+bool result_holds_private_pointer(const void* data, std::size_t size, std::size_t alignment);
+[[noreturn]] void throw_private_result();
 
 /// Code travels as a module and an offset.
 using code_pointer = void (*)();
@@ -87,15 +88,43 @@ constexpr bool may_return() {
   }
 }
 
-/// Calls `use` with a copy whose padding cannot pass for a pointer.
-template <bitwise T, class Use>
-auto with_clean_padding(const T& value, Use use) {
+/// Whether `finds(bytes, size, alignment)` for a copy whose padding cannot pass for a pointer.
+template <bitwise T, class Finds>
+bool scan(const T& value, Finds finds) {
   alignas(T) std::byte storage[sizeof(T)] = {};
   if constexpr (!std::is_empty_v<T>) std::memcpy(storage, &value, sizeof value);
 #if __has_builtin(__builtin_clear_padding)
   if constexpr (std::is_trivially_copyable_v<T>) __builtin_clear_padding(reinterpret_cast<T*>(storage));
 #endif
-  return use(static_cast<const void*>(storage));
+  return finds(storage, sizeof(T), alignof(T));
+}
+
+/// Scans what travels as plain bytes, unless its type shows that it holds no pointer.
+template <class T, class Finds>
+bool scan_unless_cleared(const T& value, Finds finds) {
+  if constexpr (bitwise<T>) {
+    return pointers_in<T>() != pointers::none && scan(value, finds);
+  } else if constexpr (plain_vector<T>) {
+    return pointers_in<typename T::value_type>() != pointers::none &&
+           std::any_of(value.begin(), value.end(), [finds](const auto& each) { return scan(each, finds); });
+  } else {
+    return false;
+  }
+}
+
+/// Writes a value that is neither code nor one of Tern's own. False if it held a `shared_ptr`.
+template <class T>
+bool put_value(wire& out, const T& value) {
+  if constexpr (bitwise<T>) {
+    out.put(value);
+  } else if constexpr (plain_vector<T>) {
+    out.put_block(std::as_bytes(std::span(value)));
+  } else {
+    return save_by_cereal(
+        out, [](cereal::BinaryOutputArchive& archive, const void* from) { archive(*static_cast<const T*>(from)); },
+        &value);
+  }
+  return true;
 }
 
 /// False if the value must stay on this rank.
@@ -105,21 +134,8 @@ bool pack(wire& out, const T& value) {
     return value.pack(out);
   } else if constexpr (function_pointer<T>) {
     return put_code(out, reinterpret_cast<code_pointer>(value));
-  } else if constexpr (std::is_arithmetic_v<T>) {
-    out.put(value);
-    return true;
-  } else if constexpr (bitwise<T>) {
-    return with_clean_padding(value, [&out](const void* clean) {
-      out.append(clean, sizeof(T));
-      return !holds_private_pointer(clean, sizeof(T), alignof(T));
-    });
-  } else if constexpr (plain_vector<T>) {
-    out.put_block(std::as_bytes(std::span(value)));
-    return true;
   } else {
-    return save_by_cereal(
-        out, [](cereal::BinaryOutputArchive& archive, const void* from) { archive(*static_cast<const T*>(from)); },
-        &value);
+    return !scan_unless_cleared(value, holds_private_pointer) && put_value(out, value);
   }
 }
 
@@ -147,14 +163,8 @@ auto unpack(wire& in) {
 /// For a value that has to leave: read it back with `unpack`.
 template <class T>
 void pack_result(wire& out, const T& value) {
-  if constexpr (bitwise<T>) {
-    if constexpr (pointers_in<T>() == pointers::unknown && alignof(T) >= alignof(void*)) {
-      with_clean_padding(value, [](const void* clean) { reject_private_pointer(clean, sizeof(T)); });
-    }
-    out.put(value);
-  } else {
-    pack(out, value);
-  }
+  if (scan_unless_cleared(value, result_holds_private_pointer)) throw_private_result();
+  put_value(out, value);
 }
 
 }  // namespace tern::detail
