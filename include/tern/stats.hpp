@@ -6,7 +6,7 @@ namespace tern {
 
 /// Counts since the runtime started.
 struct statistics {
-  std::uint64_t steals = 0;         ///< Forks that ran on another rank than their parent's.
+  std::uint64_t steals = 0;         ///< Forks that an idle rank took from another.
   std::uint64_t migrations = 0;     ///< Threads that moved, with their stacks.
   std::uint64_t refusals = 0;       ///< Forks and threads that were asked for and had to stay.
   std::uint64_t cache_hits = 0;     ///< Reads of another node's memory that needed no fetch.

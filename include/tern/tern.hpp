@@ -3,11 +3,16 @@
 #include <tern/allocate.hpp>
 #include <tern/checkout.hpp>
 #include <tern/error.hpp>
+#include <tern/every_rank.hpp>
+#include <tern/from_local.hpp>
 #include <tern/global_ptr.hpp>
 #include <tern/global_span.hpp>
 #include <tern/global_vector.hpp>
 #include <tern/invoke.hpp>
 #include <tern/loops.hpp>
+#include <tern/near.hpp>
+#include <tern/ownership.hpp>
+#include <tern/per_rank.hpp>
 #include <tern/placement.hpp>
 #include <tern/profile.hpp>
 #include <tern/reduce.hpp>

@@ -38,9 +38,11 @@ allocator::allocator(comm::engine& engine, comm::calls& calls, segments& segment
   });
 }
 
-address allocator::allocate(std::size_t count, std::size_t element_size, distribution spread, const void* value) {
-  if (spread.how == distribution::kind::block_cyclic && spread.block_elements == 0) {
-    throw std::invalid_argument("a block-cyclic distribution needs blocks of at least one element");
+address allocator::allocate(std::size_t count, std::size_t element_size, const distribution& spread,
+                            const void* value) {
+  if (spread.how == distribution::kind::like && spread.elements != count) {
+    throw std::invalid_argument(
+        fmt::format("an array of {} elements cannot be distributed like one of {}", count, spread.elements));
   }
   if (count == 0) return 0;
   if (count > region_size / 2 / element_size) {
@@ -58,19 +60,26 @@ address allocator::allocate(std::size_t count, std::size_t element_size, distrib
   }
 }
 
-address allocator::allocate_once(std::size_t count, std::size_t element_size, distribution spread, const void* value) {
+address allocator::allocate_once(std::size_t count, std::size_t element_size, const distribution& spread,
+                                 const void* value) {
   using kind = distribution::kind;
   const std::size_t bytes = count * element_size;
   const std::span element(static_cast<const std::byte*>(value), value == nullptr ? 0 : element_size);
-  const std::size_t ranks = engine_.rank_count();
-  if (ranks == 1 || spread.how == kind::local || (spread.how == kind::automatic && bytes < distribution::spread_from)) {
+  const auto allocate_whole = [&] {
     const address at = allocate_here(bytes);
     fill({home_.pointer(at), bytes}, element);
     return at;
-  }
-  const std::size_t block =
-      spread.how == kind::block_cyclic ? std::min(spread.block_elements, count) : (count + ranks - 1) / ranks;
-  const address at = arrays_.allocate(bytes, block * element_size, element_size, element);
+  };
+  if (spread.how == kind::local || (spread.how == kind::automatic && bytes < distribution::spread_from))
+    return allocate_whole();
+  const shape wanted =
+      spread.how != kind::like
+          ? shape_for(spread, count, element_size, engine_.rank_count())
+          : shape_like(spread, directory_.checked_layout(spread.model, count * spread.model_element_size),
+                       offset_of(spread.model), element_size);
+  // An array that is all this rank's needs no messages.
+  if (wanted.share_of(engine_.rank()) == bytes) return allocate_whole();
+  const address at = arrays_.allocate(wanted, element_size, element);
   memory_.discard(at, bytes);
   return at;
 }

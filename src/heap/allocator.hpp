@@ -25,7 +25,7 @@ class allocator {
   address deallocate_own_small(address at, std::size_t bytes) { return small_.deallocate(at, bytes); }
   void free_chunk(address chunk) { home_.give_back(chunk, small_objects::chunk_size); }
 
-  address allocate(std::size_t count, std::size_t element_size, distribution spread, const void* value);
+  address allocate(std::size_t count, std::size_t element_size, const distribution& spread, const void* value);
   void deallocate(address at, std::size_t bytes);
 
   /// On either thread: releases the cache, and then sends the objects that were freed here to their ranks.
@@ -39,7 +39,7 @@ class allocator {
     std::size_t bytes;
   };
 
-  address allocate_once(std::size_t count, std::size_t element_size, distribution spread, const void* value);
+  address allocate_once(std::size_t count, std::size_t element_size, const distribution& spread, const void* value);
   address allocate_here(std::size_t bytes);
   void deallocate_here(object freed);
 

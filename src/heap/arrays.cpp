@@ -33,10 +33,10 @@ arrays::arrays(comm::engine& engine, comm::calls& calls, segments& segments, hom
   engine_.on(topic::free_number, [this](int /*source*/, wire& body) { numbers_.give_back(body.get<region_id>(), 1); });
 }
 
-address arrays::allocate(std::size_t bytes, std::size_t block_size, std::size_t element_size,
-                         std::span<const std::byte> element) {
+address arrays::allocate(const shape& wanted, std::size_t element_size, std::span<const std::byte> element) {
   const int holder = engine_.place().is_whole_job() ? engine_.rank() : -1;
-  const wire request = message(topic::reserve_part, bytes, block_size, holder);
+  wire request = message(topic::reserve_part, holder);
+  wanted.pack(request);
   std::vector<wire> replies;
   if (holder < 0) {
     replies = calls_.call_all(request);
@@ -60,18 +60,17 @@ address arrays::allocate(std::size_t bytes, std::size_t block_size, std::size_t 
     free_everywhere(id, parts);
     throw heap_full(failure);
   }
-  wire announcement = message(topic::publish_array, id, bytes, block_size, element_size);
+  wire announcement = message(topic::publish_array, id, element_size);
+  wanted.pack(announcement);
   announcement.put_block(element).append(places.unread().data(), places.unread().size());
   calls_.call_all(announcement);
   return address_of(id);
 }
 
 void arrays::reserve(wire& request, wire& reply) {
-  const layout shape{request.get<std::size_t>(), request.get<std::size_t>(), {}};
   const int holder = request.get<int>();
-  const std::size_t bytes = holder < 0                 ? shape.share_of(engine_.rank(), engine_.rank_count())
-                            : holder == engine_.rank() ? shape.size
-                                                       : 0;
+  const shape wanted = shape::unpack(request);
+  const std::size_t bytes = holder < 0 ? wanted.share_of(engine_.rank()) : holder == engine_.rank() ? wanted.size : 0;
   region_id id = 0;
   reservation part;
   std::string failure;
@@ -89,8 +88,8 @@ void arrays::reserve(wire& request, wire& reply) {
 
 void arrays::publish(wire& request) {
   const auto id = request.get<region_id>();
-  layout array{request.get<std::size_t>(), request.get<std::size_t>(), {}};
   const auto element_size = request.get<std::size_t>();
+  layout array{shape::unpack(request), {}};
   const auto element = request.get_block();
   while (!request.unread().empty()) {
     const auto at = request.get<address>();
@@ -100,7 +99,7 @@ void arrays::publish(wire& request) {
   // Each rank touches its share first, which puts the pages near it.
   const auto rank = static_cast<std::size_t>(engine_.rank());
   layout::part own = array.parts.size() == 1 ? array.parts[0] : array.parts[rank];
-  std::size_t bytes = array.share_of(engine_.rank(), engine_.rank_count());
+  std::size_t bytes = array.share_of(engine_.rank());
   if (array.parts.size() == 1) {
     const std::size_t even = os::round_up(array.size, element_size * engine_.rank_count()) / engine_.rank_count();
     const std::size_t start = std::min(array.size, rank * even);
@@ -121,8 +120,8 @@ void arrays::deallocate(address at, std::size_t bytes) {
   for (const layout::part& part : array->parts) {
     if (part.home == nullptr) continue;
     const int owner = rank_of_segment(part.home->id);
-    parts.push_back({address_of(part.home->id, part.offset),
-                     array->parts.size() == 1 ? bytes : array->share_of(owner, engine_.rank_count())});
+    parts.push_back(
+        {address_of(part.home->id, part.offset), array->parts.size() == 1 ? bytes : array->share_of(owner)});
   }
   free_everywhere(region_of(at), parts);
 }

@@ -18,8 +18,7 @@ class arrays {
   arrays(comm::engine& engine, comm::calls& calls, segments& segments, home& home, directory& directory);
 
   /// Throws `heap_full`. `element` is empty to leave the bytes as they are.
-  address allocate(std::size_t bytes, std::size_t block_size, std::size_t element_size,
-                   std::span<const std::byte> element);
+  address allocate(const shape& wanted, std::size_t element_size, std::span<const std::byte> element);
   void deallocate(address at, std::size_t bytes);
 
  private:

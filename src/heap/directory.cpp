@@ -30,11 +30,10 @@ std::span<std::byte> region_table() {
 
 }  // namespace
 
-std::size_t layout::share_of(int rank, int rank_count) const {
-  const std::size_t blocks = size / block_size;
-  const std::size_t next_owner = blocks % rank_count;
-  const auto me = static_cast<std::size_t>(rank);
-  return blocks / rank_count * block_size + (me < next_owner ? block_size : me == next_owner ? size % block_size : 0);
+layout layout::of_segment(const segment& home, int ranks) {
+  layout whole{{home.size, ranks, 0, std::vector<std::size_t>(ranks + 1, home.size)}, {{&home, 0}}};
+  std::fill_n(whole.starts.begin(), rank_of_segment(home.id) + 1, 0);
+  return whole;
 }
 
 directory::directory(const comm::node& node, segments& segments)
@@ -50,7 +49,7 @@ void directory::enter(region_id id, layout where) {
   detail::region& entry = detail::regions[id];
   entry.layout = &kept;
   // The inline path gets this rank's first block.
-  const std::size_t own_start = kept.parts.size() == 1 ? 0 : node_.rank() * kept.block_size;
+  const std::size_t own_start = kept.parts.size() == 1 ? 0 : kept.next_block(node_.rank(), 0).begin;
   if (own_start >= kept.size) return;
   const run own = run_around(kept, address_of(id, own_start));
   if (own.local() != nullptr) entry.home = {own.begin, own.size, own.local()};
@@ -66,7 +65,7 @@ const layout& directory::checked_layout(address at, std::size_t bytes) {
   if (known_layout(at) == nullptr) {
     if (is_array(at)) throw std::out_of_range("a global array was used after it was freed");
     const segment& home = segments_.find(region_of(at));
-    enter(home.id, {home.size, home.size, {{&home, 0}}});
+    enter(home.id, layout::of_segment(home, node_.rank_count()));
   }
   const layout& where = *known_layout(at);
   if (offset_of(at) > where.size || bytes > where.size - offset_of(at)) {
@@ -86,7 +85,7 @@ std::pair<address, std::size_t> directory::visit_remote_parts(wire& in,
                                                               const std::function<void(cache::extent)>& visit) {
   const auto at = in.get<address>();
   const auto bytes = in.get<std::size_t>();
-  const layout whole_segment{region_size, region_size, {{is_array(at) ? nullptr : &segments_.learn(in), 0}}};
+  const layout whole_segment = is_array(at) ? layout() : layout::of_segment(segments_.learn(in), node_.rank_count());
   for_each_part(is_array(at) ? *known_layout(at) : whole_segment, at, bytes, [&](const run& part) {
     if (part.local() == nullptr) visit(part.remote());
   });
@@ -95,11 +94,10 @@ std::pair<address, std::size_t> directory::visit_remote_parts(wire& in,
 
 run directory::run_around(const layout& where, address at) {
   if (where.parts.size() == 1) return {at - offset_of(at), where.size, where.parts[0].home, where.parts[0].offset};
-  const std::size_t block = offset_of(at) / where.block_size;
-  const std::size_t start = block * where.block_size;
-  const layout::part& part = where.parts[block % where.parts.size()];
-  return {address_of(region_of(at), start), std::min(where.block_size, where.size - start), part.home,
-          part.offset + block / where.parts.size() * where.block_size};
+  const shape::block block = where.block_around(offset_of(at));
+  const layout::part& part = where.parts[block.rank];
+  return {address_of(region_of(at), block.begin), block.end - block.begin, part.home,
+          part.offset + where.share_below(block.rank, block.begin)};
 }
 
 }  // namespace tern::heap

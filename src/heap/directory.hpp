@@ -5,23 +5,21 @@
 
 #include "cache/block_cache.hpp"
 #include "src/heap/segments.hpp"
+#include "src/heap/shape.hpp"
 
 namespace tern::heap {
 
-/// Where a region's bytes are. Block b, of `block_size` bytes, is home to rank b % ranks and lies in that rank's part.
-/// A segment is one block in one part. So is the storage of any array in a job of one node, whatever its blocks say.
-struct layout {
+/// Where a region's bytes are: each rank's blocks lie one after another in its part. A segment has one part. So has any
+/// array in a job of one node, whoever owns its blocks.
+struct layout : shape {
   struct part {
     const segment* home = nullptr;
     std::size_t offset = 0;
   };
 
-  std::size_t size = 0;
-  std::size_t block_size = 0;
   std::vector<part> parts;
 
-  /// How many of the bytes are home to `rank`.
-  [[nodiscard]] std::size_t share_of(int rank, int rank_count) const;
+  static layout of_segment(const segment& home, int ranks);
 };
 
 /// Consecutive global bytes that are consecutive in one segment.
@@ -77,10 +75,10 @@ class directory {
   /// Calls `visit(run)` once for each part that holds some of the range: what it holds is consecutive in its segment.
   template <class Visit>
   static void for_each_part(const layout& where, address at, std::size_t bytes, Visit visit) {
-    const int count = static_cast<int>(where.parts.size());
-    for (int rank = 0; rank < count; ++rank) {
-      const std::size_t first = layout{offset_of(at), where.block_size, {}}.share_of(rank, count);
-      const std::size_t last = layout{offset_of(at) + bytes, where.block_size, {}}.share_of(rank, count);
+    if (where.parts.size() == 1) return visit(run_around(where, at).from(at, bytes));
+    for (int rank = 0; rank < where.ranks; ++rank) {
+      const std::size_t first = where.share_below(rank, offset_of(at));
+      const std::size_t last = where.share_below(rank, offset_of(at) + bytes);
       if (first < last) visit(run{at, last - first, where.parts[rank].home, where.parts[rank].offset + first});
     }
   }

@@ -4,6 +4,8 @@
 #include <fmt/core.h>
 
 #include <cstring>
+#include <numeric>
+#include <tern/from_local.hpp>
 #include <tern/runtime.hpp>
 #include <tern/transfer.hpp>
 
@@ -19,6 +21,12 @@ void require_equal_sizes(const char* call, std::size_t global, std::size_t local
   if (global == local) return;
   throw std::invalid_argument(
       fmt::format("tern::{} was given a global span of {} bytes and a local one of {}", call, global, local));
+}
+
+const heap::layout& layout_of(detail::address at, std::size_t bytes) {
+  const heap::layout* known = heap::directory::known_layout(at);
+  if (known != nullptr && heap::offset_of(at) + bytes <= known->size) return *known;
+  return *with_instance([=](instance& self) { return &self.directory.checked_layout(at, bytes); });
 }
 
 /// False once the runtime has stopped. Throws on a thread that may not call it.
@@ -55,10 +63,45 @@ void store(const void* from, address to, std::size_t size, call_site site) {
 }
 
 int owner(address at) {
-  if (heap::directory::known_layout(at) == nullptr)
-    with_instance([at](instance& self) { self.directory.checked_layout(at, 0); });
-  if (!heap::is_array(at)) return heap::rank_of_segment(heap::region_of(at));
-  return static_cast<int>(heap::offset_of(at) / heap::directory::known_layout(at)->block_size % rank_count());
+  const heap::layout& where = layout_of(at, 0);
+  return where.block_around(std::min(heap::offset_of(at), where.size - 1)).rank;
+}
+
+byte_run first_owned(address at, std::size_t bytes, int rank) {
+  const int checked = instance::own().scheduler.checked_rank(rank);
+  if (bytes == 0) return {at, 0};
+  const std::size_t offset = heap::offset_of(at);
+  const heap::shape::block block = layout_of(at, bytes).next_block(checked, offset);
+  const std::size_t begin = std::max(block.begin, offset);
+  const std::size_t end = std::min(block.end, offset + bytes);
+  return begin < end ? byte_run{at + (begin - offset), end - begin} : byte_run{at + bytes, 0};
+}
+
+std::pair<address, std::size_t> allocate_together(std::size_t own_count, std::size_t element_size, call_site site) {
+  const auto counts = with_instance([own_count](instance& self) {
+    self.require_outside_run("making a tern::collective_array");
+    std::vector<std::size_t> all;
+    for (auto& bytes : self.all_gather(std::as_bytes(std::span(&own_count, 1))))
+      all.push_back(wire(std::move(bytes)).get<std::size_t>());
+    return all;
+  });
+  const std::size_t count = std::accumulate(counts.begin(), counts.end(), std::size_t{0});
+  wire outcome;
+  try {
+    outcome.put(rank() == 0 ? allocate(count, element_size, distribution::counts(counts), nullptr, site) : 0);
+  } catch (const std::bad_alloc&) {
+    sched::put_exception(outcome.put(address{0}), std::current_exception());
+  }
+  wire first = with_instance([&outcome](instance& self) { return wire(self.all_gather(outcome.unread()).front()); });
+  const auto at = first.get<address>();
+  if (!first.unread().empty()) std::rethrow_exception(sched::get_exception(first));
+  return {at, count};
+}
+
+void deallocate_together(address at, std::size_t bytes) noexcept {
+  if (!has_runtime()) return;
+  barrier();
+  if (rank() == 0) deallocate(at, bytes);
 }
 
 loan open_view(address at, std::size_t bytes, std::size_t alignment, access mode, bool wait, call_site site) {
@@ -115,7 +158,8 @@ address allocate_small(std::size_t bytes) {
   return at != 0 ? at : allocate(1, bytes, {}, nullptr, call_site());
 }
 
-address allocate(std::size_t count, std::size_t element_size, distribution spread, const void* value, call_site site) {
+address allocate(std::size_t count, std::size_t element_size, const distribution& spread, const void* value,
+                 call_site site) {
   return with_instance([=](instance& self) {
     const address at = self.allocator.allocate(count, element_size, spread, value);
     if (self.recorder() != nullptr && heap::is_array(at) && !self.engine.place().is_whole_job()) {

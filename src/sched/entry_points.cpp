@@ -63,6 +63,20 @@ void poll() noexcept {
   if (!only_needs_fence()) enter([](scheduler& self) { self.at_fork(); }, profile::activity::stealing);
 }
 
+bool is_worth_pushing(int rank) {
+  const sched::thread* self = sched::running_thread();
+  return self != nullptr && rank != tern::rank() && rank != self->stolen_from;
+}
+
+void push(fork_record& record, destination to) {
+  if (!to.placed && !is_worth_pushing(to.rank)) {
+    __atomic_store_n(&worker.top, &record, __ATOMIC_RELEASE);
+    if (__atomic_load_n(worker.attention, __ATOMIC_RELAXED) != 0) poll();
+    return;
+  }
+  enter([&record, to](scheduler& self) { self.push(record, to); }, profile::activity::stealing);
+}
+
 joined join(fork_record& record) { return finish_join(record, true); }
 
 joined cancel(fork_record& record) { return finish_join(record, false); }

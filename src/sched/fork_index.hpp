@@ -58,7 +58,10 @@ class fork_index {
 
   /// The oldest fork that a thief might get, or null.
   entry* oldest_open();
-  std::size_t count_from_oldest_open() { return oldest_open() == nullptr ? 0 : size_ - first_open_; }
+  std::span<entry> from_oldest_open() {
+    oldest_open();
+    return std::span(entries_).subspan(first_open_, size_ - first_open_);
+  }
   /// The oldest fork that this rank could run, or null.
   entry* oldest_untaken();
   /// The newest fork, or null.

@@ -46,17 +46,19 @@ void scheduler::run_on_rank(int rank, const fork_site& site, const fork_record& 
                             detail::processor::float_modes modes) {
   if (running_ == nullptr) throw std::logic_error("tern::on_rank reaches other ranks only inside runtime::run");
   auto packed = pack_task(site, record);
-  if (!packed) {
-    throw std::invalid_argument(fmt::format(
-        "tern::on_rank cannot send `{}` to rank {}: it points at memory that only rank {} has. Capture values and "
-        "global pointers with [=]",
-        name_of(site), rank, engine_.rank()));
-  }
+  if (!packed) throw_cannot_send(site, rank);
   const join_id join{engine_.rank(), joins_.open(nullptr, {}, {})};
   memory_.release();
-  send_task(rank, {join, modes, true, running_->region, std::move(*packed)});
+  send_task(rank, {join, modes, true, -1, running_->region, std::move(*packed)});
   running_->span_at_fork = running_span(clock::now());
   await(join);
+}
+
+void scheduler::throw_cannot_send(const fork_site& site, int rank) const {
+  throw std::invalid_argument(fmt::format(
+      "`{}` has to run on rank {}, but it points at memory that only rank {} has. Capture values and global "
+      "pointers with [=]",
+      name_of(site), rank, engine_.rank()));
 }
 
 /// Suspends the running thread until the join is done, which it may be already.

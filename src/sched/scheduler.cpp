@@ -75,6 +75,8 @@ std::uintptr_t verdict_on(outcome& result) {
 
 }  // namespace
 
+const thread* running_thread() { return own == nullptr ? nullptr : own->running(); }
+
 scheduler& own_scheduler() {
   if (own == nullptr)
     throw std::logic_error("Tern was called without a tern::runtime, or not from the thread that made it");
@@ -235,9 +237,10 @@ thread* scheduler::start_task(packed_task task) {
                               reinterpret_cast<void*>(detail::get_code(task.code_and_closure)), task.modes);
       started.parent = task.parent;
       started.placed = task.placed;
+      started.stolen_from = task.stolen_from;
       started.region = task.region;
       started.io.bytes = std::move(task.code_and_closure);
-      if (!task.placed && task.parent.rank != engine_.rank()) ++counts_.steals;
+      if (task.stolen_from >= 0 && task.parent.rank != engine_.rank()) ++counts_.steals;
       return &started;
     }
   } catch (const error&) {
@@ -264,6 +267,7 @@ thread* scheduler::start_in_place() {
     }
     thread& started = *spawned;
     started.region = fork->region;
+    started.stolen_from = lender.stolen_from;
     started.parent = join_id{engine_.rank(), joins_.open(nullptr, {}, {})};
     started.in_place = true;
     ++lender.borrowers;

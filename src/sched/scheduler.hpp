@@ -68,6 +68,7 @@ class scheduler {
     if (running_ != nullptr) running_->unflushed = unflushed;
   }
   void at_fork();
+  void push(fork_record& record, detail::destination to);
   /// Returns the second closure if the profiler wants it run between this call and `end_timed_fork`.
   struct timed_fork {
     void (*second)(void* record) = nullptr;
@@ -88,8 +89,12 @@ class scheduler {
     join_id parent;
     detail::processor::float_modes modes;
     bool placed;
+    int stolen_from;
     profile::label region;
     wire code_and_closure;
+    /// For how long a task that was pushed here is not passed on, and when it came.
+    duration hold{};
+    instant arrived{};
   };
   struct request {
     int thief;
@@ -121,10 +126,14 @@ class scheduler {
   void listen_for_thieves();
   void add_request(request asked);
   void serve();
-  bool pass_on_surplus(int thief);
+  bool pass_on_surplus(int thief, instant now);
+  void request_service_at(instant when);
   void offer_running_forks(instant now);
   bool offer_forks(thread& lender, request asked, instant now);
-  bool try_give(thread& lender, fork_index::entry& fork, int thief, instant now);
+  [[nodiscard]] duration cost_of_moving(const fork_index::entry& fork, int rank) const;
+  [[nodiscard]] bool is_too_heavy(const fork_index::entry& fork, int thief, instant now) const;
+  packed_task* try_give(thread& lender, fork_index::entry& fork, int thief, instant now);
+  [[noreturn]] void throw_cannot_send(const fork_site& site, int rank) const;
   std::optional<wire> pack_task(const fork_site& site, const fork_record& record);
   void send_task(int rank, const packed_task& task, comm::urgency when = comm::urgency::now);
   void send_gifts();
@@ -206,6 +215,8 @@ detail::joined enter(Function function, profile::activity counts_as = profile::a
       &function, counts_as);
 }
 
+/// Null unless the caller is a task.
+const thread* running_thread();
 /// The calling worker's scheduler. Throws `std::logic_error` on any other thread.
 scheduler& own_scheduler();
 

@@ -57,6 +57,8 @@ struct thread_state {
   profile::label region = 0;
   duration span{};
   duration span_at_fork{};
+  /// The rank that it was taken from for want of work, to which it pushes nothing back.
+  int stolen_from = -1;
   /// It was sent to its rank, and leaves only by `migrate_to`.
   bool placed = false;
 };

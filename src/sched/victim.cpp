@@ -9,6 +9,9 @@ using comm::topic;
 
 constexpr duration node_steal_time = 2us;
 constexpr duration network_steal_time = 20us;
+/// To fetch a byte and to write it back, with a margin.
+constexpr duration network_byte_time = 1ns;
+constexpr int most_passed_over = 64;
 /// A fork is old once it has been seen open for this many steal times.
 constexpr int old_age = 4;
 /// While requests are parked, the helper looks at a computing worker's forks this often.
@@ -34,12 +37,12 @@ void scheduler::listen_for_thieves() {
     stirred_ = true;
   });
   engine_.on(topic::task, [this](int source, wire& body) {
-    packed_task task{body.get<join_id>(),
-                     body.get<detail::processor::float_modes>(),
-                     body.get<bool>(),
-                     body.get<profile::label>(),
-                     {}};
+    packed_task task{body.get<join_id>(),        body.get<detail::processor::float_modes>(),
+                     body.get<bool>(),           body.get<int>(),
+                     body.get<profile::label>(), {}};
     const auto sent = body.get<duration>();
+    task.hold = body.get<duration>();
+    task.arrived = clock::now();
     task.code_and_closure = std::move(body);
     if (auto* profile = engine_.recorder()) profile->arrived(profile::op::steal, source, sent);
     tasks_.insert(task.placed ? tasks_.begin() : tasks_.end(), std::move(task));
@@ -62,7 +65,7 @@ void scheduler::add_request(request asked) {
 void scheduler::serve() {
   const profile::activity_scope serving(engine_.worker_recorder(), profile::activity::stealing);
   const instant now = clock::now();
-  while (!requests_.empty() && pass_on_surplus(requests_.front().thief)) {
+  while (!requests_.empty() && pass_on_surplus(requests_.front().thief, now)) {
   }
   std::erase_if(lenders_, [](thread* lender) { return lender->forks.oldest_untaken() == nullptr; });
   for (thread* lender : lenders_) {
@@ -86,9 +89,11 @@ void scheduler::stop_offering(instant now) {
 }
 
 /// Gives away a task or a ready thread that the worker is not about to run.
-bool scheduler::pass_on_surplus(int thief) {
+bool scheduler::pass_on_surplus(int thief, instant now) {
   if (ready_.size() + tasks_.size() <= (running_ == nullptr ? 1U : 0U)) return false;
-  if (!tasks_.empty() && !tasks_.back().placed) {
+  if (!tasks_.empty() && !tasks_.back().placed && now >= tasks_.back().arrived + tasks_.back().hold) {
+    tasks_.back().hold = {};
+    tasks_.back().stolen_from = engine_.rank();
     send_task(thief, tasks_.back());
     tasks_.pop_back();
     return true;
@@ -121,30 +126,75 @@ void scheduler::offer_running_forks(instant now) {
   const bool serial = forks.newest() != nullptr && forks.newest()->state == fork_index::status::serial;
   const duration held =
       forks.oldest_open() == nullptr ? duration() : joins_.held_back_until(*forks.oldest_open()->site) - now;
-  const bool at_next_fork = !serial && counts_.refusals == refusals_before && held < short_wait;
+  const bool heavy = !requests_.empty() && forks.oldest_open() != nullptr &&
+                     is_too_heavy(*forks.oldest_open(), requests_.front().thief, now);
+  const bool at_next_fork = !serial && !heavy && counts_.refusals == refusals_before && held < short_wait;
   set_wanted(at_next_fork);
-  if (at_next_fork && forks.oldest_open() == nullptr) return engine_.request_service_at(never);
+  if (at_next_fork && forks.oldest_open() == nullptr) return request_service_at(never);
   if (revisit_delay_ == duration() || now >= revisit_at_) {
     revisit_delay_ = std::clamp(std::max(4 * revisit_delay_, held), first_revisit, last_revisit);
     revisit_at_ = now + revisit_delay_;
   }
-  engine_.request_service_at(revisit_at_);
+  request_service_at(revisit_at_);
+}
+
+/// Sooner, if a pushed task comes free before.
+void scheduler::request_service_at(instant when) {
+  if (!tasks_.empty() && !tasks_.back().placed) when = std::min(when, tasks_.back().arrived + tasks_.back().hold);
+  engine_.request_service_at(when);
 }
 
 /// Takes the lender's oldest fork that can travel, unless that is young and its site held back. A hungry thief gets
 /// more, up to half of those on offer.
 bool scheduler::offer_forks(thread& lender, request asked, instant now) {
-  const std::size_t wanted = std::clamp<std::size_t>(lender.forks.count_from_oldest_open() / 2, 1, asked.appetite);
+  const std::size_t wanted = std::clamp<std::size_t>(lender.forks.from_oldest_open().size() / 2, 1, asked.appetite);
   std::size_t given = 0;
-  for (fork_index::entry* fork = nullptr; given < wanted && (fork = lender.forks.oldest_open()) != nullptr;) {
-    const bool young = now - fork->seen_at < old_age * steal_time(asked.thief);
-    if (young && &lender == running_ && !stress_ && now < joins_.held_back_until(*fork->site)) break;
-    if (try_give(lender, *fork, asked.thief, now)) ++given;
+  int passed_over = 0;
+  for (fork_index::entry& fork : lender.forks.from_oldest_open()) {
+    if (given == wanted || passed_over == most_passed_over) break;
+    if (fork.state != fork_index::status::open || is_too_heavy(fork, asked.thief, now)) {
+      ++passed_over;
+      continue;
+    }
+    const bool young = now - fork.seen_at < old_age * steal_time(asked.thief);
+    if (young && &lender == running_ && !stress_ && now < joins_.held_back_until(*fork.site)) break;
+    if (try_give(lender, fork, asked.thief, now) != nullptr) ++given;
   }
   return given != 0;
 }
 
-bool scheduler::try_give(thread& lender, fork_index::entry& fork, int thief, instant now) {
+/// A task that works on data of this node is worth sending away only if it takes longer to run than its data takes to
+/// follow it. In a loop that halves its range, a fork has been open for as long as the equal half before it has run.
+bool scheduler::is_too_heavy(const fork_index::entry& fork, int thief, instant now) const {
+  return !stress_ && now - fork.seen_at < cost_of_moving(fork, thief);
+}
+
+duration scheduler::cost_of_moving(const fork_index::entry& fork, int rank) const {
+  if (fork.site->weight == nullptr || engine_.place().contains(rank)) return {};
+  const auto bytes = static_cast<duration::rep>(fork.site->weight(*fork.record));
+  return bytes == 0 ? duration() : old_age * network_steal_time + bytes * network_byte_time;
+}
+
+/// The record is linked only here, under the lock, so that no thief gets it first.
+void scheduler::push(fork_record& record, detail::destination to) {
+  worker_.top = &record;
+  if (running_ == nullptr) throw std::logic_error("other ranks run tasks only inside runtime::run");
+  const instant now = clock::now();
+  look_at_forks(now);
+  fork_index::entry& fork = *running_->forks.newest();
+
+  if (fork.state == fork_index::status::serial && !to.placed) return;
+  if (packed_task* task = try_give(*running_, fork, to.rank, now)) {
+    task->placed = to.placed;
+    task->stolen_from = -1;
+    task->hold = std::max(cost_of_moving(fork, to.rank), first_revisit);
+    send_gifts();
+  } else if (to.placed) {
+    throw_cannot_send(*fork.site, to.rank);
+  }
+}
+
+scheduler::packed_task* scheduler::try_give(thread& lender, fork_index::entry& fork, int thief, instant now) {
   std::optional<wire> packed;
   try {
     packed = pack_task(*fork.site, *fork.record);
@@ -154,14 +204,14 @@ bool scheduler::try_give(thread& lender, fork_index::entry& fork, int thief, ins
     fork.state = fork_index::status::refused;
     ++counts_.refusals;
     refusals_.record(*fork.site);
-    return false;
+    return nullptr;
   }
   const join_id join{engine_.rank(), joins_.open(fork.site, steal_time(thief), now)};
-  gifts_.emplace_back(thief, packed_task{join, lender.forks.modes_of(fork, lender.vector_modes), false, fork.region,
-                                         std::move(*packed)});
+  gifts_.emplace_back(thief, packed_task{join, lender.forks.modes_of(fork, lender.vector_modes), false, engine_.rank(),
+                                         fork.region, std::move(*packed)});
   fork_index::take(fork, join);
   std::erase_if(requests_, [thief](const request& each) { return each.thief == thief; });
-  return true;
+  return &gifts_.back().second;
 }
 
 std::optional<wire> scheduler::pack_task(const fork_site& site, const fork_record& record) {
@@ -172,7 +222,8 @@ std::optional<wire> scheduler::pack_task(const fork_site& site, const fork_recor
 }
 
 void scheduler::send_task(int rank, const packed_task& task, comm::urgency when) {
-  wire out = message(topic::task, task.parent, task.modes, task.placed, task.region, job_time());
+  wire out =
+      message(topic::task, task.parent, task.modes, task.placed, task.stolen_from, task.region, job_time(), task.hold);
   const auto bytes = task.code_and_closure.unread();
   out.append(bytes.data(), bytes.size());
   send_work(rank, std::move(out), when);

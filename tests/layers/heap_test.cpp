@@ -86,7 +86,7 @@ TEST_CASE("the runs of a distributed array tile each rank's share exactly") {
   const std::size_t size = GENERATE(1, 12, 97, 120);
   const std::size_t block = GENERATE(1, 12, 40);
   const std::vector<heap::segment> homes(ranks);
-  heap::layout array{size, block, {}};
+  heap::layout array{{size, ranks, block}, {}};
   for (const heap::segment& home : homes) array.parts.push_back({&home, 0});
 
   std::vector<std::size_t> filled(ranks);
@@ -96,7 +96,7 @@ TEST_CASE("the runs of a distributed array tile each rank's share exactly") {
                                   REQUIRE((owner == before / block % ranks && run.offset == filled[owner]));
                                   filled[owner] += run.size;
                                 });
-  for (int rank = 0; rank < ranks; ++rank) CHECK(filled[rank] == array.share_of(rank, ranks));
+  for (int rank = 0; rank < ranks; ++rank) CHECK(filled[rank] == array.share_of(rank));
 }
 
 TEST_CASE("a fill repeats its element to the last byte") {

@@ -21,6 +21,8 @@ struct fork_site {
   void (*run_in_place)(void* record);
   const std::type_info* closure;
   bool result_travels;
+  /// The bytes that would cross the network with the task, if its closure has a `bytes_at_home()` that says.
+  std::size_t (*weight)(const fork_record&) = nullptr;
 };
 
 /// Lives in the forking frame. Until a server sees it, `tag` is the site's address under the floating-point stamp.
@@ -32,6 +34,12 @@ struct fork_record {
   std::uint64_t tag;
 };
 
+/// Where a closure with `goes_to()` starts. If `placed` it has to run there.
+struct destination {
+  int rank;
+  bool placed;
+};
+
 enum class joined { not_taken, packed, boxed };
 
 /// The running thread's input, or a child's result, until it next enters the runtime.
@@ -41,18 +49,24 @@ void set_task_output(wire&& output);
 void scrub_stack();
 /// Answers other ranks, which may take any open fork.
 void poll() noexcept;
+/// Links a record that `prepare` filled, and sends its fork away. Throws if that is `placed` and cannot go.
+void push(fork_record& record, destination to);
 /// Finishes a join that `close` could not. May suspend, return on another rank, and throw what the task threw.
 joined join(fork_record& record);
 /// As `join`, for a fork whose closure must not start any more.
 joined cancel(fork_record& record);
 
-[[gnu::always_inline]] inline void open(fork_record& record, const fork_site& site) {
+[[gnu::always_inline]] inline void prepare(fork_record& record, const fork_site& site) {
   record.older = worker.top;
   record.tag = reinterpret_cast<std::uintptr_t>(&site);
   processor::stamp_float_modes(record.tag);
   if (record.older == nullptr) [[unlikely]] {
     worker.vector_modes = processor::vector_modes();
   }
+}
+
+[[gnu::always_inline]] inline void open(fork_record& record, const fork_site& site) {
+  prepare(record, site);
   __atomic_store_n(&worker.top, &record, __ATOMIC_RELEASE);  // publishes the record to fork_index::refresh
   if (__atomic_load_n(worker.attention, __ATOMIC_RELAXED) != 0) [[unlikely]] {
     poll();
@@ -154,12 +168,17 @@ struct fork : fork_record {
       auto* box = new result(call(static_cast<fork*>(static_cast<fork_record*>(record))->closure));
       set_task_output(std::move(wire().put(box)));
     };
+    fork_site site{nullptr, nullptr, in_place, &typeid(typename label_of<G>::type), returns_from_task<result>};
     if constexpr (may_travel<G>() && returns_from_task<result>) {
-      return {[](const fork_record& record, wire& out) { return pack(out, static_cast<const fork&>(record).closure); },
-              run_packed<G>, in_place, &typeid(typename label_of<G>::type), true};
-    } else {
-      return {nullptr, nullptr, in_place, &typeid(typename label_of<G>::type), returns_from_task<result>};
+      site.pack = [](const fork_record& record, wire& out) {
+        return pack(out, static_cast<const fork&>(record).closure);
+      };
+      site.run_packed = run_packed<G>;
     }
+    if constexpr (requires(const G& closure) { closure.bytes_at_home(); }) {
+      site.weight = [](const fork_record& record) { return static_cast<const fork&>(record).closure.bytes_at_home(); };
+    }
+    return site;
   }
 
   /// The first closure threw. The second is skipped, or joined and its outcome dropped: the leftmost exception wins.
@@ -177,9 +196,20 @@ struct fork : fork_record {
 template <class G>
 inline constexpr fork_site site_of = fork<G>::describe();
 
+/// Some closures take another form when they are forked than when they are called.
+template <class G>
+[[gnu::always_inline]] inline decltype(auto) as_fork(G& closure) {
+  if constexpr (requires { std::move(closure).as_fork(); }) {
+    return std::move(closure).as_fork();
+  } else {
+    return std::move(closure);
+  }
+}
+
 /// Calls `first` while `second` is on offer, and returns `finish` of both results.
-template <class F, class G, class Finish>
-[[gnu::always_inline]] inline auto fork_join(F&& first, G second, Finish finish) {
+template <class F, class Second, class Finish>
+[[gnu::always_inline]] inline auto fork_join(F&& first, Second second, Finish finish) {
+  using G = std::remove_cvref_t<decltype(as_fork(second))>;
   struct unwinder {
     fork<G>* open;
     [[gnu::always_inline]] ~unwinder() {
@@ -187,9 +217,14 @@ template <class F, class G, class Finish>
     }
   };
 
-  fork<G> record(std::move(second));
-  open(record, site_of<G>);
+  fork<G> record(as_fork(second));
   unwinder guard{&record};
+  if constexpr (requires { record.closure.goes_to(); }) {
+    prepare(record, site_of<G>);
+    push(record, record.closure.goes_to());
+  } else {
+    open(record, site_of<G>);
+  }
   auto left = call(first);
   guard.open = nullptr;
   joined how = joined::not_taken;
