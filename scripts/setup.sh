@@ -8,7 +8,7 @@ export BUILD_DIR
 
 build_packages=(
   binutils catch2 g++ libboost-context-dev libcereal-dev libcli11-dev libfmt-dev libmpich-dev libssl-dev libtbb-dev
-  libucx-dev meson mpich ninja-build nlohmann-json3-dev pkg-config python3 python3-tabulate
+  librandom123-dev libucx-dev meson mpich ninja-build nlohmann-json3-dev pkg-config python3 python3-tabulate
 )
 
 install_missing() {

@@ -1,0 +1,175 @@
+#pragma once
+
+#include <tern/detail/shares.hpp>
+#include <tern/detail/split.hpp>
+#include <tern/near.hpp>
+
+/// The skeletons that start each part of a loop on the rank that owns it. Their closures take the user's line as a last
+/// argument, are copied when they travel, and should capture by value. Reports name a loop by its `Label`.
+namespace tern::detail {
+
+/// Whether an idle rank may be waiting for this one to fork. Short loops fork only then.
+[[gnu::always_inline]] inline bool work_is_wanted() { return __atomic_load_n(worker.attention, __ATOMIC_RELAXED) != 0; }
+
+/// Steps [first, last) of a `Loop`, which has a `label`, a `result`, `run(first, last, site)` and `bytes(first, last)`.
+/// It points at its loop while at home, and takes a copy along when it leaves.
+template <class Loop>
+struct loop_part {
+  using label = typename Loop::label;
+  static constexpr bool can_travel = may_travel<Loop>();
+
+  struct arrived {
+    typename Loop::result operator()() const { return loop.leaf.run(steps.first, steps.last, loop.site); }
+
+    index_run steps;
+    located_leaf<Loop> loop;
+  };
+
+  typename Loop::result operator()() const { return loop->run(steps.first, steps.last, site); }
+  [[nodiscard]] std::size_t bytes_at_home() const { return loop->bytes(steps.first, steps.last); }
+
+  bool pack(wire& out) const { return located_leaf<Loop>{site, *loop}.pack(out.put(steps)); }
+  static arrived unpack(wire& in) { return {in.get<index_run>(), located_leaf<Loop>::unpack(in)}; }
+
+  const Loop* loop;
+  index_run steps;
+  call_site site;
+};
+
+/// Forks at `middle`, and returns `finish` of both results.
+template <class Loop, class Finish>
+[[gnu::always_inline]] inline auto fork_at(const Loop& loop, std::size_t first, std::size_t middle, std::size_t last,
+                                           call_site site, Finish finish) {
+  return fork_join([&] { return loop.run(first, middle, site); }, loop_part<Loop>{&loop, {middle, last}, site}, finish);
+}
+
+/// The `combine` of a loop that has no result.
+struct no_result {
+  std::monostate operator()(std::monostate /*left*/, std::monostate /*right*/) const { return {}; }
+};
+
+/// Its steps are shares. Each half goes to the rank of its first share, so P ranks start within log P hops.
+template <class Label, class Work, class Combine>
+class owner_loop {
+ public:
+  using label = Label;
+  using result = std::invoke_result_t<const Work&, share, call_site>;
+
+  struct sent : loop_part<owner_loop> {
+    [[nodiscard]] destination goes_to() const { return {this->loop->dealt_.rank_of(this->steps.first), false}; }
+  };
+
+  owner_loop(const owners& dealt, Work work, Combine combine)
+      : dealt_(dealt), work_(std::move(work)), combine_(std::move(combine)) {}
+
+  [[nodiscard]] result start(call_site site) const {
+    if (!is_worth_pushing(dealt_.rank_of(0))) return run(0, dealt_.count(), site);
+    return fork_join([] {}, sent{{this, {0, dealt_.count()}, site}},
+                     [](std::monostate /*nothing*/, result&& made) -> result { return std::move(made); });
+  }
+
+  [[nodiscard, gnu::noinline]] result run(std::size_t first, std::size_t last, call_site site) const {
+    if (last - first == 1) return work_(dealt_.share_of(first), site);
+    const std::size_t middle = first + (last - first) / 2;
+    return fork_join(
+        [&] { return run(first, middle, site); }, sent{{this, {middle, last}, site}},
+        [this](result&& left, result&& right) -> result { return combine_(std::move(left), std::move(right)); });
+  }
+
+  [[nodiscard]] std::size_t bytes(std::size_t first, std::size_t last) const {
+    return dealt_.range().bytes() / dealt_.count() * (last - first);
+  }
+
+ private:
+  owners dealt_;
+  Work work_;
+  Combine combine_;
+};
+
+/// Starts `work(share, site)` on the rank of each share, and combines the results in the order of the shares. With
+/// `no_result`, `work` returns `std::monostate`.
+template <class Label, class Work, class Combine = no_result>
+auto on_owners(const owners& dealt, call_site site, Work work, Combine combine = {}) {
+  return owner_loop<Label, Work, Combine>(dealt, std::move(work), std::move(combine)).start(site);
+}
+
+/// How finely a loop is cut. A part above `leaf` steps always forks, and one above `finest` when work is wanted.
+struct pace {
+  /// For steps that are known to be cheap, each of which touches `step_bytes`.
+  static constexpr pace light(std::size_t step_bytes) {
+    constexpr std::size_t leaf_bytes = std::size_t{64} << 10;
+    const std::size_t leaf = std::max<std::size_t>(1, leaf_bytes / step_bytes);
+    return {step_bytes, leaf, leaf};
+  }
+  /// For `steps` calls of the user's code, which may take any time.
+  static constexpr pace unknown(std::size_t step_bytes, std::size_t steps) {
+    const std::size_t leaf = light(step_bytes).leaf;
+    return {step_bytes, leaf, std::clamp<std::size_t>(steps / 2048, 1, leaf)};
+  }
+
+  std::size_t step_bytes;
+  std::size_t leaf;
+  std::size_t finest;
+};
+
+/// Its steps are those of one share.
+template <class Label, class Leaf>
+class share_loop {
+ public:
+  using label = Label;
+  using result = std::monostate;
+
+  share_loop(share own, pace cut, Leaf leaf) : own_(own), cut_(cut), leaf_(std::move(leaf)) {}
+
+  [[gnu::noinline]] result run(std::size_t first, std::size_t last, call_site site) const {
+    const std::size_t stretch = std::max(cut_.finest, stretch_for(last - first));
+    while (first != last) {
+      const std::size_t left = last - first;
+      if (left > cut_.leaf || (left > cut_.finest && work_is_wanted())) {
+        return fork_at(*this, first, first + whole_vectors(left / 2), last, site, no_result{});
+      }
+      const index_run indices = own_.run_at(first, std::min(left, stretch));
+      leaf_(indices.first, indices.last, site);
+      first += indices.size();
+    }
+    return {};
+  }
+
+  [[nodiscard]] std::size_t bytes(std::size_t first, std::size_t last) const {
+    return (last - first) * cut_.step_bytes;
+  }
+
+ private:
+  static constexpr std::size_t whole_vectors(std::size_t steps) { return steps < 64 ? steps : steps / 16 * 16; }
+  /// The steps between two looks at whether work is wanted.
+  static constexpr std::size_t stretch_for(std::size_t steps) { return whole_vectors(steps / 8 + steps / 128); }
+
+  share own_;
+  pace cut_;
+  Leaf leaf_;
+};
+
+/// Calls `leaf(first, last, site)` on runs of indices that together make up the guide. Each starts on its owner; none
+/// is longer than `cut.leaf`. Where they are cut differs from call to call.
+template <class Label, class Leaf>
+void for_each_run(guide range, pace cut, call_site site, Leaf leaf) {
+  constexpr std::size_t page = 4096;
+  if (range.size == 0) return;
+  const auto walk = [cut, leaf = std::move(leaf)](share own, call_site caller) {
+    return share_loop<Label, Leaf>(own, cut, leaf).run(0, own.steps(), caller);
+  };
+  if (range.is_short_and_near()) {
+    walk({0, range.size}, site);
+  } else {
+    // Within a node, ranks that kept to tiny blocks would only fight over cache lines.
+    on_owners<Label>(owners(range, range.is_on_this_node() ? page / range.element_size : 1), site, walk);
+  }
+}
+
+/// Elements [first, last), which are known to lie in `range`.
+template <class T>
+[[gnu::always_inline]] inline global_span<T> slice(global_span<T> range, std::size_t first, std::size_t last) {
+  return {range.data() + static_cast<std::ptrdiff_t>(first), last - first};
+}
+
+}  // namespace tern::detail
