@@ -4,13 +4,21 @@ runtime_support = declare_dependency(
     include_directories: internal_includes))
 
 runtime_suite = executable('suite',
+  'access_test.cpp',
+  'collective_test.cpp',
   'exception_test.cpp',
   'fork_test.cpp',
+  'heap_test.cpp',
   'loop_test.cpp',
   'main.cpp',
   'placement_test.cpp',
+  'pointer_test.cpp',
+  'property_test.cpp',
   'staying_test.cpp',
+  'window_test.cpp',
   dependencies: runtime_support)
+runtime_own_mpi = executable('own_mpi', 'own_mpi_test.cpp', dependencies: [runtime_support, mpi])
+runtime_scenarios = executable('scenarios', 'scenarios.cpp', dependencies: [runtime_support, fmt, mpi])
 
 # The matrix. Each row is the arguments of run_suite.py: ranks, placement, settings and options.
 # The cache is small enough for the cases to overflow it, unless a row leaves the default.
@@ -26,12 +34,43 @@ foreach ranks : ['2', '3', '4']
     endforeach
   endforeach
 endforeach
+foreach ranks : ['1', '2', '3', '4']
+  runtime_rows += [[ranks, 'shared', 'TERN_BACKEND=mpi', '--only=[window]']]
+endforeach
+foreach backend : ['TERN_BACKEND=mpi', 'TERN_BACKEND=ucx']
+  runtime_rows += [
+    ['2', 'split', backend],
+    ['3', 'split', backend, 'TERN_CACHE_SIZE=64KiB', 'TERN_STRESS=5'],
+    ['2', 'split', backend, 'TERN_CACHE=write-through', 'TERN_CACHE_SIZE=64KiB', 'TERN_STRESS=6'],
+    ['2', 'split', backend, 'TERN_CACHE=off', 'TERN_STRESS=7'],
+    ['2', 'split', backend, '--only=[slow]'],
+    ['3', 'split', backend, 'TERN_HEAP_SIZE=4MiB', '--only=[small-heap]'],
+    ['4', 'split', backend, '--program=own_mpi'],
+  ]
+endforeach
+runtime_rows += [
+  ['8', 'mixed', small_cache],
+  ['2', 'shared', 'TERN_KEEP_ASLR=1'],
+  ['3', 'split', 'TERN_KEEP_ASLR=1', 'TERN_STRESS=8'],
+  ['3', 'shared', '--only=[slow]'],
+  ['1', 'shared', 'TERN_HEAP_SIZE=4MiB', '--only=[small-heap]'],
+  ['2', 'shared', 'TERN_HEAP_SIZE=4MiB', '--only=[small-heap]'],
+  ['3', 'shared', '--program=own_mpi'],
+]
 
 system_python = find_program('/usr/bin/python3')
-runtime_env = loopback_env + {'BUILD_DIR': meson.project_build_root()}
+runtime_env = loopback_env + {'BUILD_DIR': meson.project_build_root(), 'CXX': ' '.join(cxx.cmd_array())}
 
+# Each row draws its own random programs.
+seed = 0
 foreach row : runtime_rows
-  name = '-'.join(row).replace('TERN_', '').replace('--', '').replace('tests/runtime/', '').to_lower()
-  test(name, system_python, args: ['-B', files('run_suite.py'), row], env: runtime_env,
-    depends: [runtime_suite], suite: 'runtime', is_parallel: false, timeout: 180)
+  seed += 1
+  name = '-'.join(row).replace('TERN_', '').replace('--', '').replace('[', '').replace(']', '').to_lower()
+  test(name, system_python, args: ['-B', files('run_suite.py'), row, f'--seed=@seed@'], env: runtime_env,
+    depends: [runtime_suite, runtime_own_mpi], suite: 'runtime', is_parallel: false, timeout: 180)
+endforeach
+
+foreach name : ['compiling', 'programs']
+  test(name, system_python, args: ['-B', files(f'test_@name@.py')], env: runtime_env, depends: runtime_scenarios,
+    suite: 'runtime', is_parallel: false, timeout: 400)
 endforeach

@@ -14,7 +14,7 @@ FILTERS = re.compile(r"^Filters: .*\n", re.MULTILINE)
 STAYED_ON_PURPOSE = re.compile(r"^tern: (the task|other ranks were idle .* while) `.*stays_home.*\n", re.MULTILINE)
 
 
-def unmet_needs(ranks, settings):
+def unmet_needs(ranks, settings, only):
     """The tags of the cases that cannot run in this job."""
     nodes = int(settings.get("TERN_RANKS_PER_NODE", ranks)) < ranks
     cached = nodes and settings.get("TERN_CACHE") != "off"
@@ -28,6 +28,7 @@ def unmet_needs(ranks, settings):
         "[cached]": cached,
         "[small-cache]": cached and "TERN_CACHE_SIZE" in settings,
         "[small-heap]": "TERN_HEAP_SIZE" in settings,
+        "[slow]": only == "[slow]",
     }
     return [tag for tag, is_met in met.items() if not is_met]
 
@@ -37,13 +38,15 @@ def main():
     parser.add_argument("ranks", type=int)
     parser.add_argument("placement", choices=jobs.launch.PLACEMENTS)
     parser.add_argument("settings", nargs="*", metavar="NAME=value")
-    parser.add_argument("--program", default="tests/runtime/suite", help="its path in the build directory")
+    parser.add_argument("--program", choices=["suite", "own_mpi"], default="suite")
     parser.add_argument("--only", default="*", help="a tag in brackets, or the name of a case with * for any text")
+    parser.add_argument("--seed", default="1", help="chooses the random programs")
     options = parser.parse_intermixed_args()
 
     settings = jobs.launch.PLACEMENTS[options.placement] | dict(each.split("=", 1) for each in options.settings)
-    selection = "".join("~" + tag for tag in unmet_needs(options.ranks, settings)) + options.only
-    job = (options.program, [selection, "--warn", "NoTests"], options.ranks)
+    selection = "".join("~" + tag for tag in unmet_needs(options.ranks, settings, options.only)) + options.only
+    args = [selection, "--warn", "NoTests", "--rng-seed", options.seed]
+    job = (f"tests/runtime/{options.program}", args, options.ranks)
     done = jobs.run(*job, **settings)
 
     stray, passes = PASSED.subn("", FILTERS.sub("", done.stdout))

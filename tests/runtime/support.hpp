@@ -75,4 +75,16 @@ auto stolen(Closure closure) {
   return std::get<1>(fork_apart([] {}, closure));
 }
 
+inline std::uint64_t own_refusals() { return tern::stats(tern::rank()).refusals; }
+
+/// Forks `second`, and holds the fork open until a thief has asked for it in vain.
+template <class Second>
+auto refused(Second second) {
+  const std::uint64_t before = own_refusals();
+  const auto wait = [before] {
+    await_condition([before] { return tern::rank_count() == 1 || own_refusals() > before; });
+  };
+  return std::get<1>(tern::parallel_invoke(wait, std::move(second)));
+}
+
 }  // namespace test
