@@ -27,10 +27,10 @@ def main() -> None:
         parser.error("no row matches the filter; --list alone shows them all")
     if options.list:
         for row in rows:
-            print(f"{row.name} ({row.target})\n  tern:     {row.tern.probe}\n  baseline: {row.baseline.probe}")
+            print(f"{row.name} ({row.target})", *(side.probe for side in reversed(row.sides())), sep="\n  ")
         return
 
-    targets = {target for row in rows for side in (row.tern, row.baseline) for target in side.probe.build_targets()}
+    targets = {target for row in rows for side in row.sides() for target in side.probe.build_targets()}
     if targets:
         build(sorted(targets))
     forget_settings()

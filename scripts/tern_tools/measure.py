@@ -43,14 +43,14 @@ class Samples:
 
 
 def judge(row: Row, samples: Samples) -> Outcome:
-    tern, baseline = samples.best(row.tern), samples.best(row.baseline)
+    tern, baseline = samples.best(row.tern), samples.best(row.baseline or row.tern)
     if tern is None or baseline is None:
         ratio, verdict = "", "FAILED"
     else:
         ratio, met = row.target.compare(tern, baseline)
         verdict = "met" if met else "MISSED"
     shown = ["failed" if figure is None else row.show(figure) for figure in (tern, baseline)]
-    return Outcome(row.name, shown[0], shown[1], ratio, str(row.target), verdict)
+    return Outcome(row.name, shown[0], shown[1] if row.baseline else "", ratio, str(row.target), verdict)
 
 
 def measure(rows: Sequence[Row], repetitions: int) -> list[Outcome]:
@@ -60,6 +60,6 @@ def measure(rows: Sequence[Row], repetitions: int) -> list[Outcome]:
         print(f"Repetition {repetition + 1} of {repetitions}", file=sys.stderr)
         for row in rows:
             for run in range(row.runs):
-                for figure in (row.baseline, row.tern):
+                for figure in row.sides():
                     samples.take(figure.probe, repetition * row.runs + run + 1)
     return [judge(row, samples) for row in rows]

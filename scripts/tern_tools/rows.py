@@ -64,6 +64,20 @@ class ExtraMemory:
 
 
 @dataclass(frozen=True)
+class Below:
+    """For a row without a baseline."""
+
+    limit: float
+    show: Callable[[float], str] = as_time
+
+    def __str__(self) -> str:
+        return f"under {self.show(self.limit)}"
+
+    def compare(self, tern: float, baseline: float) -> tuple[str, bool]:
+        return "", tern < self.limit
+
+
+@dataclass(frozen=True)
 class Figure:
     probe: Probe
     name: str = "seconds"
@@ -73,8 +87,11 @@ class Figure:
 class Row:
     name: str
     tern: Figure
-    baseline: Figure
+    baseline: Figure | None
     target: Target
     show: Callable[[float], str] = as_time
     # Runs in each repetition. Work that lasts milliseconds needs more of them to get clear of the noise.
     runs: int = 1
+
+    def sides(self) -> list[Figure]:
+        return [self.tern] if self.baseline is None else [self.baseline, self.tern]
