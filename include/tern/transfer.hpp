@@ -59,7 +59,7 @@ class [[nodiscard]] frozen {
   std::uint64_t id_ = 0;
 };
 
-/// While the result lives, what any rank has cached of `range` outlasts steals and joins. Costs a message a rank.
+/// While the result lives, what any rank fetches of `range` outlasts steals and joins. Costs a message a rank.
 template <class T>
 frozen freeze(global_span<T> range) {
   return frozen(detail::freeze(range.data().address(), range.size_bytes()));

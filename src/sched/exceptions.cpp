@@ -27,6 +27,10 @@ struct description {
   [[nodiscard]] std::error_code error_code() const {
     return {code, system_category ? std::system_category() : std::generic_category()};
   }
+  /// The text without the description of the code, which a `system_error` appends.
+  [[nodiscard]] std::string own_words(std::error_code appended) const {
+    return text.substr(0, text.rfind(": " + appended.message()));
+  }
   template <class Archive>
   void serialize(Archive& archive) {
     archive(kind, text, code, system_category);
@@ -51,9 +55,10 @@ E make(const description& thrown) {
   } else if constexpr (std::is_same_v<E, std::regex_error>) {
     return E(static_cast<std::regex_constants::error_type>(thrown.code));
   } else if constexpr (std::is_same_v<E, std::ios_base::failure>) {
-    return E("");
+    return E(thrown.own_words(std::make_error_code(std::io_errc::stream)));
   } else if constexpr (std::is_same_v<E, std::system_error>) {
-    return E(thrown.error_code());
+    return thrown.text == thrown.error_code().message() ? E(thrown.error_code())
+                                                        : E(thrown.error_code(), thrown.own_words(thrown.error_code()));
   } else if constexpr (std::is_same_v<E, std::filesystem::filesystem_error>) {
     return E("", thrown.error_code());
   } else if constexpr (std::is_constructible_v<E, std::string>) {

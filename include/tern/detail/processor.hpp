@@ -15,7 +15,10 @@ inline constexpr int address_bits = 47;
 inline constexpr int modes_shift = 48;
 
 /// Half a nanosecond. `fesetround` and `feenableexcept` set this x87 word along with the vector unit's.
-[[gnu::always_inline]] inline void stamp_float_modes(std::uint64_t& tag) { asm volatile("fnstcw 6+%0" : "+o"(tag)); }
+[[gnu::always_inline]] inline void stamp_float_modes(std::uint64_t& tag) {
+  using half_word [[gnu::may_alias]] = std::uint16_t;
+  asm volatile("fnstcw %0" : "=m"(reinterpret_cast<half_word*>(&tag)[modes_shift / 16]));
+}
 
 /// The vector unit's modes, with flush-to-zero. Dearer than a whole fork, so only a thread's outermost fork reads them.
 [[gnu::always_inline]] inline std::uint32_t vector_modes() { return __builtin_ia32_stmxcsr(); }
