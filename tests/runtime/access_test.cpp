@@ -64,6 +64,9 @@ TEST_CASE("several views are checked out at once") {
             tern::checkout(xs, tern::read, ys, tern::read_write, zs, tern::write, xs.last(2), tern::read);
         for (std::size_t i = 0; i < x.size(); ++i) z[i] = 2L * (y[i] += x[i]);
         expect(again.back() == x.back());
+        const auto five =
+            tern::checkout(xs, tern::read, xs, tern::read, xs, tern::read, xs, tern::read, xs, tern::read);
+        expect(counts_up(std::get<4>(five).span(), 0));
       });
       expect(counts_up(both.span(), 7) && tern::reduce(to.span(), 0L) == size * (size + 13L));
     }
@@ -120,14 +123,14 @@ TEST_CASE("more views are open than the cache has room for", "[small-cache]") {
 TEST_CASE("what the cache evicts is written back, and fetched again", "[small-cache]") {
   check_run([] {
     constexpr int piece = 500;
-    constexpr int size = 1600 * piece;
+    constexpr int size = 800 * piece;
     auto array = far_array(size);
     const auto xs = array.span();
     const std::uint64_t written = growth_of(&tern::statistics::bytes_written, [xs] {
-      for (int i = 0; i < size; i += 20 * piece) count_up(xs.subspan(i, piece), i);
+      for (int i = 0; i < size; i += piece) count_up(xs.subspan(i, piece), i);
     });
     const auto read_back = [xs] {
-      for (int i = 0; i < size; i += 20 * piece) expect(counts_up(xs.subspan(i, piece), i));
+      for (int i = 0; i < size; i += piece) expect(counts_up(xs.subspan(i, piece), i));
     };
     expect(written > 0 && bytes_read_by(read_back) > 0);
   });
@@ -228,16 +231,16 @@ TEST_CASE("freeing a frozen array ends the promise") {
 
 TEST_CASE("only a frozen range stays in the cache across a stolen join", "[cached]") {
   check_run([] {
-    auto array = far_array(500);
-    const auto read = [xs = array.span()] { expect(tern::checkout(xs, tern::read).back() == 0); };
-    const auto bytes_read_after_join = [read] {
+    const auto bytes_read_again = [](tern::global_span<int> xs) {
+      const auto read = [xs] { expect(tern::checkout(xs.subspan(1000, 100), tern::read).back() == 0); };
       read();
       stolen([] {});
       return bytes_read_by(read);
     };
-    expect(bytes_read_after_join() > 0);
+    expect(bytes_read_again(far_array(2048).span()) > 0);
+    auto array = far_array(2048);
     const tern::frozen promise = tern::freeze(array.span());
-    expect(bytes_read_after_join() == 0);
+    expect(bytes_read_again(array.span()) == 0);
   });
 }
 
@@ -251,7 +254,8 @@ TEST_CASE("stats count a miss, then hits, and the bytes that move", "[cached]") 
     tern::on_rank(last_rank(), [] {});
     const tern::statistics end = tern::stats(0);
     expect(end.cache_misses - start.cache_misses == 1 && end.cache_hits - start.cache_hits == 9);
-    expect(end.bytes_read > start.bytes_read && end.bytes_written - start.bytes_written == xs.size_bytes());
+    expect(end.bytes_read > start.bytes_read);
+    expect(end.bytes_written - start.bytes_written == xs.size_bytes());
   });
 }
 

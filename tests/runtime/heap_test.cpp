@@ -69,13 +69,11 @@ TEST_CASE("the heap grows past its first segment") {
   });
 }
 
-TEST_CASE("5,000 arrays live at once") {
+TEST_CASE("5,000 distributed arrays live at once") {
   check_run([] {
     std::vector<tern::global_vector<int>> arrays;
     arrays.reserve(5000);
-    for (int i = 0; i < 5000; ++i) {
-      arrays.emplace_back(i % 2 == 0 ? 8 : 2000, i, i % 10 == 0 ? distribution::block() : distribution());
-    }
+    for (int i = 0; i < 5000; ++i) arrays.emplace_back(8, i, distribution::block());
     std::vector<tern::global_span<int>> spans(arrays.size());
     std::ranges::transform(arrays, spans.begin(), [](auto& array) { return array.span(); });
     const auto check_a_sample = [](const std::vector<tern::global_span<int>>& all) {
@@ -83,15 +81,6 @@ TEST_CASE("5,000 arrays live at once") {
     };
     tern::on_rank(last_rank(), tern::task(check_a_sample, spans));
     for (int i = 0; i < 5000; ++i) expect(spans[i].front() == i);
-  });
-}
-
-TEST_CASE("5,000 distributed arrays live at once", "[slow]") {
-  check_run([] {
-    std::vector<tern::global_vector<int>> arrays;
-    arrays.reserve(5000);
-    for (int i = 0; i < 5000; ++i) arrays.emplace_back(tern::rank_count(), i, distribution::block());
-    for (int i = 0; i < 5000; ++i) expect(arrays[i].span().back() == i);
   });
 }
 

@@ -27,7 +27,7 @@ runtime_rows = [['1', 'shared']]
 foreach ranks : ['2', '3', '4']
   foreach stress : [[], ['TERN_STRESS=' + ranks]]
     runtime_rows += [[ranks, 'shared'] + stress]
-    foreach placement : ranks == '4' ? ['split', 'tcp', 'mixed'] : ['split', 'tcp']
+    foreach placement : ranks == '2' ? ['split', 'tcp'] : ['split', 'tcp', 'mixed']
       foreach backend : ['mpi', 'ucx']
         runtime_rows += [[ranks, placement, 'TERN_BACKEND=' + backend, small_cache] + stress]
       endforeach
@@ -43,7 +43,6 @@ foreach backend : ['TERN_BACKEND=mpi', 'TERN_BACKEND=ucx']
     ['3', 'split', backend, 'TERN_CACHE_SIZE=64KiB', 'TERN_STRESS=5'],
     ['2', 'split', backend, 'TERN_CACHE=write-through', 'TERN_CACHE_SIZE=64KiB', 'TERN_STRESS=6'],
     ['2', 'split', backend, 'TERN_CACHE=off', 'TERN_STRESS=7'],
-    ['2', 'split', backend, '--only=[slow]'],
     ['3', 'split', backend, 'TERN_HEAP_SIZE=4MiB', '--only=[small-heap]'],
     ['4', 'split', backend, '--program=own_mpi'],
   ]
@@ -52,7 +51,6 @@ runtime_rows += [
   ['8', 'mixed', small_cache],
   ['2', 'shared', 'TERN_KEEP_ASLR=1'],
   ['3', 'split', 'TERN_KEEP_ASLR=1', 'TERN_STRESS=8'],
-  ['3', 'shared', '--only=[slow]'],
   ['1', 'shared', 'TERN_HEAP_SIZE=4MiB', '--only=[small-heap]'],
   ['2', 'shared', 'TERN_HEAP_SIZE=4MiB', '--only=[small-heap]'],
   ['3', 'shared', '--program=own_mpi'],

@@ -14,7 +14,7 @@ FILTERS = re.compile(r"^Filters: .*\n", re.MULTILINE)
 STAYED_ON_PURPOSE = re.compile(r"^tern: (the task|other ranks were idle .* while) `.*stays_home.*\n", re.MULTILINE)
 
 
-def unmet_needs(ranks, settings, only):
+def unmet_needs(ranks, settings):
     """The tags of the cases that cannot run in this job."""
     nodes = int(settings.get("TERN_RANKS_PER_NODE", ranks)) < ranks
     cached = nodes and settings.get("TERN_CACHE") != "off"
@@ -28,7 +28,6 @@ def unmet_needs(ranks, settings, only):
         "[cached]": cached,
         "[small-cache]": cached and "TERN_CACHE_SIZE" in settings,
         "[small-heap]": "TERN_HEAP_SIZE" in settings,
-        "[slow]": only == "[slow]",
     }
     return [tag for tag, is_met in met.items() if not is_met]
 
@@ -44,7 +43,7 @@ def main():
     options = parser.parse_intermixed_args()
 
     settings = jobs.launch.PLACEMENTS[options.placement] | dict(each.split("=", 1) for each in options.settings)
-    selection = "".join("~" + tag for tag in unmet_needs(options.ranks, settings, options.only)) + options.only
+    selection = "".join("~" + tag for tag in unmet_needs(options.ranks, settings)) + options.only
     args = [selection, "--warn", "NoTests", "--rng-seed", options.seed]
     job = (f"tests/runtime/{options.program}", args, options.ranks)
     done = jobs.run(*job, **settings)
