@@ -10,8 +10,8 @@
 #include <tern/error.hpp>
 
 #include "src/diagnostics.hpp"
+#include "src/io/atomic_file.hpp"
 #include "src/profile/document.hpp"
-#include "src/runtime/atomic_file.hpp"
 #include "src/runtime/instance.hpp"
 
 namespace tern {
@@ -46,7 +46,7 @@ std::string mpi_library() {
 void profiler::prepare_folder(const std::filesystem::path& folder) {
   try {
     std::filesystem::create_directories(folder);
-    const atomic_file trial(folder / "profile.json");
+    const io::atomic_file trial(folder / "profile.json");
   } catch (const std::runtime_error& failure) {
     throw std::invalid_argument(
         fmt::format("TERN_PROFILE is \"{}\", where no file can be written: {}", folder.string(), failure.what()));
@@ -139,7 +139,7 @@ void profiler::write() {
 }
 
 std::pair<std::uint64_t, std::uint64_t> profiler::write_trace() {
-  atomic_file file(folder_ / "trace.json");
+  io::atomic_file file(folder_ / "trace.json");
   profile::trace_writer writer(file.stream(), [this](profile::label id) { return labels_.text(id); });
   std::uint64_t count = 0;
   std::uint64_t dropped = 0;
@@ -203,7 +203,7 @@ void profiler::write_profile(std::uint64_t events, std::uint64_t dropped) {
   }
 
   const auto path = folder_ / "profile.json";
-  atomic_file file(path);
+  io::atomic_file file(path);
   std::string head = profile::dump(top);
   head.pop_back();
   file.stream() << head;
