@@ -1,1 +1,1 @@
-"""The Python behind scripts/run, scripts/test and scripts/bench."""
+"""The Python behind tern-report, tern-scale and the development scripts."""

@@ -1,0 +1,1 @@
+"""What tern-report and tern-scale share."""

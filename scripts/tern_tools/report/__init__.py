@@ -1,0 +1,1 @@
+"""tern-report: turns a profile into findings, tables and charts."""
