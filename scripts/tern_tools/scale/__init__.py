@@ -1,0 +1,1 @@
+"""tern-scale: runs scaling experiments, and plots them."""
