@@ -20,6 +20,7 @@ subdir('cache')
 subdir('src')
 subdir('examples')
 subdir('bench')
+subdir('scripts')
 subdir('tests')
 
 install_subdir('include/tern', install_dir: get_option('includedir'))

@@ -10,6 +10,8 @@ build_packages=(
   binutils catch2 g++ libboost-context-dev libcereal-dev libcli11-dev libfmt-dev libmpich-dev libssl-dev libtbb-dev
   librandom123-dev libucx-dev meson mpich ninja-build nlohmann-json3-dev pkg-config python3 python3-tabulate
 )
+# For tern-report and tern-scale.
+tool_packages=(python3-humanize python3-jinja2 python3-matplotlib python3-numpy python3-tqdm)
 
 install_missing() {
   local package missing=() as_root=()
@@ -25,7 +27,7 @@ install_missing() {
 
 # Prints to stderr only, which leaves stdout to the results.
 set_up() {
-  install_missing "${build_packages[@]}"
+  install_missing "${build_packages[@]}" "${tool_packages[@]}"
   [[ -f $BUILD_DIR/build.ninja ]] || /usr/bin/meson setup "$BUILD_DIR" "$root"
 } >&2
 
