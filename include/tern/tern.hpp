@@ -5,12 +5,15 @@
 #include <tern/error.hpp>
 #include <tern/every_rank.hpp>
 #include <tern/from_local.hpp>
+#include <tern/global_matrix.hpp>
 #include <tern/global_ptr.hpp>
 #include <tern/global_span.hpp>
 #include <tern/global_vector.hpp>
 #include <tern/invoke.hpp>
 #include <tern/loops.hpp>
+#include <tern/mapped_file.hpp>
 #include <tern/near.hpp>
+#include <tern/npy.hpp>
 #include <tern/ownership.hpp>
 #include <tern/per_rank.hpp>
 #include <tern/placement.hpp>
@@ -20,5 +23,7 @@
 #include <tern/runtime.hpp>
 #include <tern/stats.hpp>
 #include <tern/storable.hpp>
+#include <tern/text_file.hpp>
+#include <tern/tile_loops.hpp>
 #include <tern/transfer.hpp>
 #include <tern/window.hpp>
