@@ -11,6 +11,7 @@ namespace tern::heap {
 /// `std::bad_alloc` with a message.
 class heap_full final : public std::bad_alloc {
  public:
+  // NOLINTNEXTLINE(bugprone-throw-keyword-missing): the member is a string that copies without throwing
   explicit heap_full(const std::string& text) : text_(text) {}
   [[nodiscard]] const char* what() const noexcept override { return text_.what(); }
 

@@ -16,7 +16,7 @@ struct origin {
   label region = 0;
   bool cached = false;  ///< Not a bulk copy, and not a window.
 
-  auto operator<=>(const origin&) const = default;
+  auto operator<=>(const origin&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 /// Traffic by cause. A get belongs to the access in progress, and a put to the access that last wrote its bytes.
@@ -29,7 +29,7 @@ class causes {
     label array;
     bool network;
 
-    auto operator<=>(const key&) const = default;
+    auto operator<=>(const key&) const = default;  // NOLINT(modernize-use-nullptr)
   };
   struct tally {
     std::uint64_t messages = 0;

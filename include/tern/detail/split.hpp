@@ -3,13 +3,8 @@
 #include <algorithm>
 #include <cstdint>
 #include <tern/call_site.hpp>
+#include <tern/detail/compiler.hpp>
 #include <tern/detail/fork.hpp>
-
-#if __has_cpp_attribute(gnu::noipa)
-#define TERN_ONE_COPY [[gnu::noipa]]
-#else
-#define TERN_ONE_COPY [[gnu::noinline]]
-#endif
 
 namespace tern::detail {
 
@@ -66,7 +61,8 @@ struct located_leaf {
   auto operator()(std::uint64_t first, std::uint64_t last) const { return leaf(first, last, site); }
 
   bool pack(wire& out) const {
-    return put_code(out, reinterpret_cast<code_pointer>(site.file)) && detail::pack(out.put(site.line), leaf);
+    return put_code(out, reinterpret_cast<code_pointer>(const_cast<char*>(site.file))) &&
+           detail::pack(out.put(site.line), leaf);
   }
   static located_leaf unpack(wire& in) {
     return {call_site{reinterpret_cast<const char*>(get_code(in)), in.get<int>()}, detail::unpack<Leaf>(in)};
@@ -89,5 +85,3 @@ template <class Label, class Leaf, class Combine>
 constexpr std::uint64_t grain_for(std::uint64_t steps) { return std::clamp<std::uint64_t>(steps / 4096, 1, 2048); }
 
 }  // namespace tern::detail
-
-#undef TERN_ONE_COPY
