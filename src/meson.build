@@ -3,6 +3,10 @@ boost_context = dependency('boost', modules: ['context'], include_type: 'system'
 core_flags = ['-DTERN_PROFILER=@0@'.format(get_option('profiler')), '-DTERN_VERSION="@0@"'.format(meson.project_version())]
 
 core_library = static_library('tern_core',
+  'algorithm/draw_groups.cpp',
+  'algorithm/sort_keys.cpp',
+  'algorithm/sort_plan.cpp',
+  'algorithm/trades.cpp',
   'comm/calls.cpp',
   'comm/engine.cpp',
   'comm/helper.cpp',
@@ -61,7 +65,7 @@ core_library = static_library('tern_core',
   'sched/victim.cpp',
   include_directories: internal_includes,
   cpp_args: core_flags,
-  dependencies: [boost_context, fmt, dependency('nlohmann_json'), mpi, threads])
+  dependencies: [boost_context, fmt, dependency('libhwy-contrib'), dependency('libhwy'), dependency('nlohmann_json'), mpi, threads])
 # For tests of the layers.
 core = declare_dependency(link_with: core_library, compile_args: core_flags, dependencies: [boost_context, cache, threads])
 
