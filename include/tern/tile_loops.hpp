@@ -60,8 +60,8 @@ void for_each_piece(const matrix_span<T>& whole, std::size_t moved_bytes, call_s
       leaf(matrix_span<T>(all.at(all.grid.piece(all.area, number))), line);
     };
     const pace one_by_one{all.area.size() / all.grid.tiles_under(all.area).size() * moved_bytes, 1, 1};
-    return share_loop<Label, decltype(visit)>({pieces.first, pieces.last}, one_by_one, visit)
-        .run(0, pieces.size(), caller);
+    share_loop<Label, decltype(visit)>({pieces.first, pieces.last}, one_by_one, visit).run(0, pieces.size(), caller);
+    return std::monostate{};
   };
   on_owners<Label>(owners(extent), site, walk);
 }
