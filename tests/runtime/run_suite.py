@@ -27,6 +27,7 @@ def unmet_needs(ranks, settings):
         "[nodes]": nodes,
         "[cached]": cached,
         "[small-cache]": cached and "TERN_CACHE_SIZE" in settings,
+        "[unstressed]": "TERN_STRESS" not in settings,
         "[small-heap]": "TERN_HEAP_SIZE" in settings,
     }
     return [tag for tag, is_met in met.items() if not is_met]
@@ -37,7 +38,7 @@ def main():
     parser.add_argument("ranks", type=int)
     parser.add_argument("placement", choices=jobs.launch.PLACEMENTS)
     parser.add_argument("settings", nargs="*", metavar="NAME=value")
-    parser.add_argument("--program", choices=["suite", "own_mpi"], default="suite")
+    parser.add_argument("--program", default="suite", help="its path from tests/runtime in the build directory")
     parser.add_argument("--only", default="*", help="a tag in brackets, or the name of a case with * for any text")
     parser.add_argument("--seed", default="1", help="chooses the random programs")
     options = parser.parse_intermixed_args()
