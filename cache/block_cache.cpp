@@ -75,7 +75,7 @@ std::byte* block_cache::borrow(extent where, access mode) {
   // After its own fetch, which must not skip it, and before read-ahead, which must not evict it.
   if (s.loans.empty()) ++lent_slots_;
   s.loans.push_back(part.bytes);
-  finish_access(result);
+  if (mode != access::write) finish_access(result);
   return s.data + part.bytes.begin;
 }
 

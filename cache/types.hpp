@@ -24,7 +24,7 @@ struct resident {
 };
 
 struct counters {
-  std::uint64_t hits = 0;           ///< Reads and borrows that started no fetch of their own.
+  std::uint64_t hits = 0;           ///< Reads and readable loans that started no fetch of their own.
   std::uint64_t misses = 0;         ///< Those that did.
   std::uint64_t bytes_fetched = 0;  ///< With read-ahead and bulk gets.
   std::uint64_t bytes_written = 0;  ///< With bulk puts.
