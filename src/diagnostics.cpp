@@ -11,6 +11,7 @@ namespace tern {
 void warn(std::string_view message) { std::fputs(fmt::format("tern: {}\n", message).c_str(), stderr); }
 
 void fatal(std::string_view message) {
+  std::fflush(stdout);
   warn(message);
   std::_Exit(EXIT_FAILURE);
 }
