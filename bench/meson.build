@@ -15,6 +15,7 @@ foreach name, needs : {
   'get_mpi': raw,
   'get_tern': [figures, tern_dep],
   'get_ucx': raw,
+  'heat_mpi': [raw, plate],
   'memory_mpi': raw,
   'memory_tern': [figures, tern_dep],
   'stream_tern': [figures, tern_dep],
@@ -23,3 +24,7 @@ foreach name, needs : {
 }
   executable(name, name + '.cpp', dependencies: needs)
 endforeach
+
+# The example itself, whose --serial version is one call of dgemm, on the OpenBLAS that has threads.
+executable('matmul_openblas', objects: examples['matmul'].extract_objects('matmul.cpp'),
+  dependencies: [harness, openblas['pthread']])

@@ -15,7 +15,28 @@ sort_keys = declare_dependency(link_with: static_library('sort_keys', 'support/s
 uts_tree = declare_dependency(link_with: static_library('uts_tree', 'support/uts_tree.cpp',
   cpp_args: '-DOPENSSL_API_COMPAT=10100', dependencies: [harness, libcrypto]))
 
+# At -O3, which vectorises the plain loop that Tern's stencil is measured against.
+plate = declare_dependency(include_directories: 'support', link_with: static_library('plate', 'support/plate.cpp',
+  dependencies: [tern_dep, fmt, dependency('libpng', include_type: 'system')], override_options: ['optimization=3']))
+
+# OpenBLAS's threaded build starts its threads as it loads, so ranks link the serial one, which Debian keeps beside it.
+any_openblas = dependency('openblas', include_type: 'system')
+openblas = {}
+foreach build : ['serial', 'pthread']
+  folder = any_openblas.get_variable('libdir') / '..' / 'openblas-' + build
+  openblas += {build: [any_openblas.partial_dependency(compile_args: true), cxx.find_library('openblas', dirs: folder)]}
+endforeach
+
 examples = {}
-foreach name, support : {'fib': [], 'nqueens': [], 'cilksort': sort_keys, 'uts': uts_tree, 'uts_mem': uts_tree}
+foreach name, support : {
+  'cilksort': sort_keys,
+  'fib': [],
+  'heat': plate,
+  'matmul': openblas['serial'],
+  'mpi_interop': mpi,
+  'nqueens': [],
+  'uts': uts_tree,
+  'uts_mem': uts_tree,
+}
   examples += {name: executable(name, name + '.cpp', dependencies: [harness, support])}
 endforeach

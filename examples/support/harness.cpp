@@ -44,8 +44,13 @@ std::vector<repetition> run_serial(const solvers& solve, int count) {
 
 /// Empty on every rank but the first.
 std::vector<repetition> run_parallel(const solvers& solve, int count) {
-  tern::runtime runtime;
   std::vector<repetition> done;
+  if (solve.starts_tern) {
+    for (int i = 0; i < count; ++i) done.push_back(run_once(solve.parallel, true));
+    if (!launched_first()) done.clear();
+    return done;
+  }
+  tern::runtime runtime;
   for (int i = 0; i < count; ++i) runtime.run([&] { done.push_back(run_once(solve.parallel, true)); });
   return done;
 }
@@ -114,6 +119,10 @@ void program::option(const std::string& flag, T& value, const std::string& help,
 template void program::option(const std::string&, int&, const std::string&, int, int);
 template void program::option(const std::string&, std::int64_t&, const std::string&, std::int64_t, std::int64_t);
 template void program::option(const std::string&, double&, const std::string&, double, double);
+
+void program::file_option(const std::string& flag, std::string& path, const std::string& help) {
+  app_->add_option(flag, path, help)->type_name("FILE");
+}
 
 int program::main(int argc, char** argv, const solvers& solve) {
   // Only the first rank reports or fails, so that no launcher ends it before it has said why.

@@ -57,6 +57,8 @@ struct solvers {
   std::function<result(stopwatch&)> serial;
   /// What every repetition must give. Called once, on rank 0, and not timed.
   std::function<result()> expected;
+  /// If so, `parallel` is no task: every rank calls it, and it starts and stops Tern itself.
+  bool starts_tern = false;
 };
 
 class program {
@@ -70,6 +72,8 @@ class program {
   template <class T>
   void option(const std::string& flag, T& value, const std::string& help, std::type_identity_t<T> least,
               std::type_identity_t<T> most);
+
+  void file_option(const std::string& flag, std::string& path, const std::string& help);
 
   /// Parses the arguments, runs, checks and reports. Returns the exit status.
   [[nodiscard]] int main(int argc, char** argv, const solvers& solve);
