@@ -8,6 +8,8 @@ figures = declare_dependency(
 raw = [figures, rma, ucx]
 
 foreach name, needs : {
+  'algorithms_tbb': [figures, tbb],
+  'algorithms_tern': [figures, tern_dep],
   'binary_tree': harness,
   'fib_tbb': tbb,
   'fib_tern': tern_dep,

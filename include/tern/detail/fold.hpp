@@ -3,12 +3,6 @@
 #include <map>
 #include <tern/detail/owners.hpp>
 
-#if __has_cpp_attribute(gnu::noipa)
-#define TERN_ONE_COPY [[gnu::noipa]]
-#else
-#define TERN_ONE_COPY [[gnu::noinline]]
-#endif
-
 /// Ordered reductions. The indices are cut into leaves of a fixed length, and the tree halves the leaves, so its shape
 /// depends on no rank count or distribution. A leaf belongs to the owner of its first element. Each owner folds the
 /// largest subtrees that are wholly its own, about 2 log n of them, and the caller finishes the tree.
@@ -145,5 +139,3 @@ auto fold_leaves(guide range, pace cut, call_site site, Leaf leaf, Combine combi
 }
 
 }  // namespace tern::detail
-
-#undef TERN_ONE_COPY

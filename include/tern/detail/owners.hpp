@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <tern/detail/shares.hpp>
 #include <tern/detail/split.hpp>
 #include <tern/near.hpp>
@@ -106,18 +107,30 @@ struct pace {
     const std::size_t leaf = light(step_bytes).leaf;
     return {step_bytes, leaf, std::clamp<std::size_t>(steps / 2048, 1, leaf)};
   }
+  /// The same for a fold, which pays for its finest leaves whether or not anyone steals them.
+  static constexpr pace unknown_fold(std::size_t step_bytes, std::size_t steps) {
+    const std::size_t leaf = light(step_bytes).leaf;
+    const std::size_t finest = std::max(steps / 512, std::min<std::size_t>(steps / 8, 256));
+    return {step_bytes, leaf, std::min(std::bit_ceil(finest), leaf)};
+  }
 
   std::size_t step_bytes;
   std::size_t leaf;
   std::size_t finest;
 };
 
-/// Its steps are those of one share.
+/// What a leaf of a search returns if it found no index.
+inline constexpr std::size_t not_found = SIZE_MAX;
+
+/// Its steps are those of one share. If the leaf returns an index it is a search, and the result is the lowest.
 template <class Label, class Leaf>
 class share_loop {
+  static constexpr bool searches =
+      !std::is_void_v<std::invoke_result_t<const Leaf&, std::size_t, std::size_t, call_site>>;
+
  public:
   using label = Label;
-  using result = std::monostate;
+  using result = std::size_t;
 
   share_loop(share own, pace cut, Leaf leaf) : own_(own), cut_(cut), leaf_(std::move(leaf)) {}
 
@@ -125,14 +138,20 @@ class share_loop {
     const std::size_t stretch = std::max(cut_.finest, stretch_for(last - first));
     while (first != last) {
       const std::size_t left = last - first;
-      if (left > cut_.leaf || (left > cut_.finest && work_is_wanted())) {
-        return fork_at(*this, first, first + whole_vectors(left / 2), last, site, no_result{});
-      }
       const index_run indices = own_.run_at(first, std::min(left, stretch));
-      leaf_(indices.first, indices.last, site);
+      if (searches && found_ < indices.first) break;
+      if (left > cut_.leaf || (left > cut_.finest && work_is_wanted())) {
+        return fork_at(*this, first, first + whole_vectors(left / 2), last, site,
+                       [](result low, result high) { return std::min(low, high); });
+      }
+      if constexpr (searches) {
+        if (const std::size_t hit = leaf_(indices.first, indices.last, site); hit != not_found) return found_ = hit;
+      } else {
+        leaf_(indices.first, indices.last, site);
+      }
       first += indices.size();
     }
-    return {};
+    return not_found;
   }
 
   [[nodiscard]] std::size_t bytes(std::size_t first, std::size_t last) const {
@@ -147,22 +166,36 @@ class share_loop {
   share own_;
   pace cut_;
   Leaf leaf_;
+  /// Stops the later parts that run this copy of the loop. A thief's copy is right with any value that it ever had.
+  mutable std::size_t found_ = not_found;
 };
+
+/// Deals out a guide for a loop that can walk cyclic blocks of any length. Within a node, ranks that kept to tiny
+/// blocks would only fight over cache lines.
+inline owners owners_to_walk(guide range) {
+  constexpr std::size_t page = 4096;
+  return owners(range, range.is_on_this_node() ? page / range.element_size : 1);
+}
+
+template <class Label, class Leaf>
+[[gnu::noinline]] void walk_on_owners(guide range, pace cut, call_site site, const Leaf& leaf) {
+  on_owners<Label>(owners_to_walk(range), site, [cut, leaf](share own, call_site caller) {
+    share_loop<Label, Leaf>(own, cut, leaf).run(0, own.steps(), caller);
+    return std::monostate{};
+  });
+}
 
 /// Calls `leaf(first, last, site)` on runs of indices that together make up the guide. Each starts on its owner; none
 /// is longer than `cut.leaf`. Where they are cut differs from call to call.
 template <class Label, class Leaf>
 void for_each_run(guide range, pace cut, call_site site, Leaf leaf) {
-  constexpr std::size_t page = 4096;
   if (range.size == 0) return;
-  const auto walk = [cut, leaf = std::move(leaf)](share own, call_site caller) {
-    return share_loop<Label, Leaf>(own, cut, leaf).run(0, own.steps(), caller);
-  };
-  if (range.is_short_and_near()) {
-    walk({0, range.size}, site);
+  if (!range.is_short_and_near()) {
+    walk_on_owners<Label>(range, cut, site, leaf);
+  } else if (range.size <= cut.finest) {
+    leaf(0, range.size, site);
   } else {
-    // Within a node, ranks that kept to tiny blocks would only fight over cache lines.
-    on_owners<Label>(owners(range, range.is_on_this_node() ? page / range.element_size : 1), site, walk);
+    share_loop<Label, Leaf>({0, range.size}, cut, std::move(leaf)).run(0, range.size, site);
   }
 }
 

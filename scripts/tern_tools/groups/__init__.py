@@ -1,4 +1,4 @@
-"""The groups of scripts/bench. Each module here is one, and has a function `rows` that yields its rows."""
+"""The groups of scripts/bench. Each public module here is one, and has a function `rows` that yields its rows."""
 
 import importlib
 import pkgutil
@@ -7,7 +7,7 @@ from ..rows import Row
 
 
 def names() -> list[str]:
-    return [module.name for module in pkgutil.iter_modules(__path__)]
+    return [module.name for module in pkgutil.iter_modules(__path__) if not module.name.startswith("_")]
 
 
 def rows_of(name: str) -> list[Row]:

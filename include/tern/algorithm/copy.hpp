@@ -1,0 +1,131 @@
+#pragma once
+
+#include <cstring>
+#include <memory>
+#include <tern/algorithm/transform.hpp>
+#include <tern/detail/fold.hpp>
+#include <tern/global_vector.hpp>
+#include <tern/transfer.hpp>
+
+/// The algorithms that only move elements.
+namespace tern {
+namespace detail {
+
+struct copy_loop {};
+struct reverse_loop {};
+
+/// Elements that cross the network go in bulk, past the cache, in pieces that outweigh a round trip.
+constexpr pace moving_pace(std::size_t element_size, bool on_this_node) {
+  const std::size_t leaf_bytes = std::size_t{1} << (on_this_node ? 18 : 20);
+  const std::size_t leaf = std::max<std::size_t>(1, leaf_bytes / element_size);
+  return {2 * element_size, leaf, leaf};
+}
+
+template <class T>
+bool is_worth_bulk(global_span<T> range) {
+  return range.size_bytes() >= distribution::spread_from && !guide(range).is_on_this_node();
+}
+
+/// The spans have one length, and do not overlap.
+template <class T>
+void copy_apart(global_span<const T> from, global_span<T> to, call_site site) {
+  const auto leaf = [from, to](std::size_t first, std::size_t last, call_site caller) {
+    const auto source = slice(from, first, last);
+    const auto target = output(to).from(first);
+    if (is_worth_bulk(source)) {
+      const auto fetch = [&](T* into) {
+        tern::get_nb(source, std::span(into, source.size()), caller);
+        tern::flush();
+      };
+      return with_elements(source.size(), caller, fetch, target);
+    }
+    const auto move = [&](const T* out_of, void* into) { std::memcpy(into, out_of, source.size_bytes()); };
+    with_elements(source.size(), caller, move, input(source), target);
+  };
+  for_each_run<copy_loop>(to, moving_pace(sizeof(T), guide(from).is_on_this_node()), site, leaf);
+}
+
+template <class T>
+[[gnu::noinline]] void copy_overlapping(global_span<const T> from, global_span<T> to, call_site site) {
+  if (from.data() == to.data()) return;
+  auto spare = global_vector<T>::adopt({tern::allocate<T>(from.size(), {}, site), from.size()});
+  copy_apart(from, spare.span(), site);
+  copy_apart<T>(spare.span(), to, site);
+}
+
+template <class T>
+TERN_VECTORISED void swap_mirrored(T* __restrict low, T* __restrict high, std::size_t count) {
+  for (std::size_t i = 0; i < count; ++i) std::swap(low[i], high[count - 1 - i]);
+}
+
+template <class T>
+[[gnu::noinline]] void swap_mirrored_in_bulk(global_span<T> own, global_span<T> other, call_site site) {
+  const auto release = [count = own.size()](T* buffer) { std::allocator<T>().deallocate(buffer, count); };
+  const std::unique_ptr<T, decltype(release)> buffer(std::allocator<T>().allocate(own.size()), release);
+  const std::span fetched(buffer.get(), own.size());
+  tern::get_nb(other, fetched, site);
+  tern::flush();
+  const auto swap = [fetched](T* elements) { swap_mirrored(elements, fetched.data(), fetched.size()); };
+  with_elements(own.size(), site, swap, operand_of<access::read_write>(own));
+  tern::put_nb(fetched, other, site);
+  tern::flush();
+}
+
+/// Swaps `own` with `other`, which has its length, read backwards.
+template <class T>
+void swap_mirrored(global_span<T> own, global_span<T> other, call_site site) {
+  if (is_worth_bulk(other)) return swap_mirrored_in_bulk(own, other, site);
+  const auto swap = [count = own.size()](T* low, T* high) { swap_mirrored(low, high, count); };
+  with_elements(own.size(), site, swap, operand_of<access::read_write>(own), operand_of<access::read_write>(other));
+}
+
+}  // namespace detail
+
+/// Copies `from` to the start of `to`, and returns the end of the copy. Spans that overlap cost a temporary array.
+template <class In, class Out>
+global_ptr<Out> copy(global_span<In> from, global_span<Out> to, call_site site = call_site()) {
+  to = detail::leading("copy", to, from.size());
+  if constexpr (!std::is_same_v<const In, const Out>) {
+    return tern::transform(from, to, std::identity(), site);
+  } else if (from.begin() < to.end() && to.begin() < from.end()) {
+    detail::copy_overlapping<Out>(from, to, site);
+  } else {
+    detail::copy_apart<Out>(from, to, site);
+  }
+  return to.end();
+}
+
+/// Returns the end of `range`.
+template <class T>
+global_ptr<T> reverse(global_span<T> range, call_site site = call_site()) {
+  if (range.size() < 2) return range.end();
+  const detail::pace cut = detail::moving_pace(sizeof(T), detail::guide(range).is_on_this_node());
+  // Leaf k and the k-th from the end face each other. Each swaps half of their pairs, so that every owner has work.
+  const auto leaf = [range, length = cut.leaf](std::size_t first, std::size_t /*last*/, call_site caller) {
+    const std::size_t size = range.size();
+    const std::size_t facing = (size <= length ? 0 : (size - 1) / length * length) - first;
+    const std::size_t begin = std::min(first, facing);
+    const std::size_t end = std::min(begin + length, size / 2);
+    const std::size_t middle = begin + (end - begin) / 2;
+    const detail::index_run pairs{first > facing ? middle : begin, first < facing ? middle : end};
+    const auto low = detail::slice(range, pairs.first, pairs.last);
+    const auto high = detail::slice(range, size - pairs.last, size - pairs.first);
+    if (!low.empty()) detail::swap_mirrored(first > facing ? high : low, first > facing ? low : high, caller);
+    return std::monostate{};
+  };
+  detail::fold_leaves<detail::reverse_loop>(range, cut, site, leaf);
+  return range.end();
+}
+
+/// Makes `middle` the first element, in place, and returns where the element that was first is now.
+template <class T>
+global_ptr<T> rotate(global_span<T> range, std::type_identity_t<global_ptr<T>> middle, call_site site = call_site()) {
+  const global_span<T> head = range.first(static_cast<std::size_t>(middle - range.begin()));
+  const global_span<T> tail = range.subspan(head.size());
+  if (!head.empty() && !tail.empty()) {
+    for (const global_span<T> part : {head, tail, range}) tern::reverse(part, site);
+  }
+  return range.begin() + static_cast<std::ptrdiff_t>(tail.size());
+}
+
+}  // namespace tern

@@ -1,0 +1,147 @@
+#pragma once
+
+#include <tern/global_vector.hpp>
+#include <tern/reduce.hpp>
+
+/// A scan cuts its indices into leaves of a fixed length. The owners fold each leaf to a total, the totals are scanned
+/// in the same way, and the owners then scan each leaf from the total before it. So the input is read twice, only
+/// totals cross the network, and the bits depend on no rank count or distribution.
+namespace tern {
+namespace detail {
+
+enum class scan_kind { inclusive, exclusive };
+
+/// Scans one leaf, which is not empty. An exclusive scan always has a `carry`. `from` may be `to`.
+template <class T, class Combine, class Map, class In, class Out>
+TERN_ONE_COPY void scan_elements(scan_kind kind, const T* carry, held<Combine> combine, held<Map> map,
+                                 std::size_t count, const In* from, Out* to) {
+  const auto term = [&](std::size_t i) { return static_cast<T>(std::invoke(map, from[i])); };
+  if (kind == scan_kind::exclusive) {
+    T sum = *carry;
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < count; ++i) to[i] = std::exchange(sum, std::invoke(combine, sum, term(i)));
+    return;
+  }
+  T sum = carry != nullptr ? static_cast<T>(std::invoke(combine, *carry, term(0))) : term(0);
+  to[0] = sum;
+#pragma GCC unroll 4
+  for (std::size_t i = 1; i < count; ++i) to[i] = sum = std::invoke(combine, sum, term(i));
+}
+
+template <class T, class In, class Out, class Combine, class Map>
+class scanner {
+ public:
+  scanner(scan_kind kind, global_span<const In> from, global_span<Out> to, Combine combine, Map map)
+      : kind_(kind), from_(from), to_(to), combine_(std::move(combine)), map_(std::move(map)) {}
+
+  /// `init` may be null.
+  void run(const T* init, call_site site) const {
+    if (to_.size() > cut.finest) return run_in_leaves(init, site);
+    if (!to_.empty()) scan_leaf({0, to_.size()}, init, site);
+  }
+
+ private:
+  using label = std::conditional_t<std::is_same_v<Map, std::identity>, Combine, Map>;
+  /// Several elements, however large, so that there are fewer totals than elements.
+  static constexpr pace cut = pace::light(std::min<std::size_t>(sizeof(In) + sizeof(Out), 4096));
+
+  void scan_leaf(index_run indices, const T* carry, call_site site) const {
+    const auto kernel = [&](const In* from, Out* to) {
+      scan_elements<T, Combine, Map>(kind_, carry, combine_, map_, indices.size(), from, to);
+    };
+    with_elements(indices.size(), site, kernel, input(from_).from(indices.first), output(to_).from(indices.first));
+  }
+
+  /// Carry k ends up as all that comes before leaf k. Without `init` the first is not used.
+  [[gnu::noinline]] void run_in_leaves(const T* init, call_site site) const {
+    const std::size_t leaves = (to_.size() - 1) / cut.finest + 1;
+    const std::size_t first_carry = init == nullptr ? 1 : 0;
+    auto storage = global_vector<T>::adopt({tern::allocate<T>(leaves, {}, site), leaves});
+    const global_span<T> carries = storage.span();
+    if (init != nullptr) carries.front(site) = *init;
+
+    const auto total_up = [self = *this, carries](std::size_t first, std::size_t last, call_site caller) {
+      const T total = fold_run<T>(self.combine_, self.map_, {first, last}, caller, input(self.from_));
+      carries[{last / cut.finest, caller}] = total;
+      return std::monostate{};
+    };
+    fold_leaves<label>(from_.first((leaves - 1) * cut.finest), cut, site, total_up);
+
+    const global_span<T> used = carries.subspan(first_carry);
+    scanner<T, T, T, Combine, std::identity>(scan_kind::inclusive, used, used, combine_, {}).run(nullptr, site);
+
+    const auto scan = [self = *this, carries, first_carry](std::size_t first, std::size_t last, call_site caller) {
+      if (const std::size_t leaf = first / cut.finest; leaf < first_carry) {
+        self.scan_leaf({first, last}, nullptr, caller);
+      } else {
+        const T carry = carries[{leaf, caller}].get();
+        self.scan_leaf({first, last}, &carry, caller);
+      }
+      return std::monostate{};
+    };
+    fold_leaves<label>(to_, cut, site, scan);
+  }
+
+  scan_kind kind_;
+  global_span<const In> from_;
+  global_span<Out> to_;
+  Combine combine_;
+  Map map_;
+};
+
+template <class T, class In, class Out, class Combine, class Map>
+global_ptr<Out> scan_into(scan_kind kind, global_span<In> from, global_span<Out> to, const T* init, Combine combine,
+                          Map map, call_site site) {
+  const char* name = kind == scan_kind::inclusive ? "inclusive_scan" : "exclusive_scan";
+  to = leading(name, to, from.size());
+  require_apart(name, from.size(), input(from), output(to));
+  scanner<T, std::remove_const_t<In>, Out, Combine, Map>(kind, from, to, std::move(combine), std::move(map))
+      .run(init, site);
+  return to.end();
+}
+
+}  // namespace detail
+
+/// `to[i]` combines `map(from[0])` to `map(from[i])`, in order; `combine` need only be associative. `to` may be `from`.
+/// Returns the end of what was written. `map` may be called twice on an element.
+template <class In, class Out, class Combine, std::invocable<const In&> Map>
+global_ptr<Out> transform_inclusive_scan(global_span<In> from, global_span<Out> to, Combine combine, Map map,
+                                         call_site site = call_site()) {
+  using sum = std::remove_cvref_t<std::invoke_result_t<const Map&, const In&>>;
+  return detail::scan_into<sum>(detail::scan_kind::inclusive, from, to, nullptr, std::move(combine), std::move(map),
+                                site);
+}
+
+/// The same, starting from `init`.
+template <class In, class Out, class Combine, std::invocable<const In&> Map, storable T>
+global_ptr<Out> transform_inclusive_scan(global_span<In> from, global_span<Out> to, Combine combine, Map map, T init,
+                                         call_site site = call_site()) {
+  return detail::scan_into<T>(detail::scan_kind::inclusive, from, to, &init, std::move(combine), std::move(map), site);
+}
+
+/// `to[i]` combines `init` and `map(from[0])` to `map(from[i - 1])`.
+template <class In, class Out, storable T, class Combine, std::invocable<const In&> Map>
+global_ptr<Out> transform_exclusive_scan(global_span<In> from, global_span<Out> to, T init, Combine combine, Map map,
+                                         call_site site = call_site()) {
+  return detail::scan_into<T>(detail::scan_kind::exclusive, from, to, &init, std::move(combine), std::move(map), site);
+}
+
+template <class In, class Out, class Combine = std::plus<>>
+global_ptr<Out> inclusive_scan(global_span<In> from, global_span<Out> to, Combine combine = {},
+                               call_site site = call_site()) {
+  return tern::transform_inclusive_scan(from, to, std::move(combine), std::identity(), site);
+}
+
+template <class In, class Out, class Combine, storable T>
+global_ptr<Out> inclusive_scan(global_span<In> from, global_span<Out> to, Combine combine, T init,
+                               call_site site = call_site()) {
+  return tern::transform_inclusive_scan(from, to, std::move(combine), std::identity(), init, site);
+}
+
+template <class In, class Out, storable T, class Combine = std::plus<>>
+global_ptr<Out> exclusive_scan(global_span<In> from, global_span<Out> to, T init, Combine combine = {},
+                               call_site site = call_site()) {
+  return tern::transform_exclusive_scan(from, to, init, std::move(combine), std::identity(), site);
+}
+
+}  // namespace tern
