@@ -4,6 +4,7 @@ core_flags = ['-DTERN_PROFILER=@0@'.format(get_option('profiler')), '-DTERN_VERS
 
 core_library = static_library('tern_core',
   'algorithm/draw_groups.cpp',
+  'algorithm/parts.cpp',
   'algorithm/sort_keys.cpp',
   'algorithm/sort_plan.cpp',
   'algorithm/trades.cpp',

@@ -12,7 +12,7 @@ std::size_t compress(std::span<const T> from, T* to, const Keeps& keeps) {
   std::size_t kept = 0;
 #pragma GCC unroll 4
   for (const T& element : from) {
-    const bool keep = keeps(element);
+    const bool keep = std::invoke(keeps, element);
     to[kept] = element;
     kept += keep;
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <tern/detail/regroup.hpp>
 
 namespace tern {
@@ -12,12 +13,29 @@ std::size_t partition_locally(std::span<T> elements, const Predicate& predicate)
 #pragma GCC unroll 4
   for (T& element : elements) {
     const T moved = element;
-    const bool to_front = predicate(moved);
+    const bool to_front = std::invoke(predicate, moved);
     element = elements[front];
     elements[front] = moved;
     front += to_front;
   }
   return front;
+}
+
+/// The same in order, and from one place to another. Each element is written to both ends of the gap, and stays at one.
+template <class T, class Predicate>
+std::size_t stable_partition_copy(std::span<const T> from, T* to, const Predicate& predicate) {
+  T* front = to;
+  std::size_t gap = from.size();
+#pragma GCC unroll 4
+  for (const T& element : from) {
+    const T moved = element;
+    const bool to_front = std::invoke(predicate, moved);
+    front[--gap] = moved;
+    *front = moved;
+    front += to_front;
+  }
+  std::reverse(front, to + from.size());
+  return front - to;
 }
 
 /// Two runs of elements that change places.
@@ -38,9 +56,9 @@ void make_trade(global_span<T> range, trade each, call_site site) {
   if (guide(other).is_on_this_node()) std::swap(own, other);
   const auto elements = checkout(own, read_write, site);
   const local_buffer<T> others(each.size);
-  tern::get_nb(other, others.span(), site);
+  start_get(other, others.data(), site);
   flush();
-  tern::put_nb(elements.span(), other, site);
+  start_put(elements.data(), other, site);
   flush();
   std::ranges::copy(others.span(), elements.begin());
 }
@@ -84,16 +102,8 @@ requires(!std::is_const_v<T>) global_ptr<T> stable_partition(global_span<T> rang
   return detail::regroup_in<Predicate, 2, T>(range, range, site,
                                              [predicate](std::span<const T> tile, std::size_t /*first*/, T* arranged,
                                                          std::span<std::size_t> counts, call_site /*caller*/) {
-                                               // Each element is written to both ends of the gap, and stays at one.
-                                               std::size_t front = 0;
-#pragma GCC unroll 4
-                                               for (std::size_t index = 0; index < tile.size(); ++index) {
-                                                 const T element = tile[index];
-                                                 const bool to_front = predicate(element);
-                                                 arranged[front] = arranged[front + tile.size() - 1 - index] = element;
-                                                 front += to_front;
-                                               }
-                                               std::reverse(arranged + front, arranged + tile.size());
+                                               const std::size_t front =
+                                                   detail::stable_partition_copy(tile, arranged, predicate);
                                                counts[0] = front;
                                                counts[1] = tile.size() - front;
                                              });

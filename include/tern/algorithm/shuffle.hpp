@@ -27,7 +27,7 @@ template <std::size_t Count>
 }
 
 /// At most this many elements are shuffled by one task: three indices then fit in a draw.
-inline constexpr std::size_t longest_local_shuffle = std::size_t{1} << 19;
+inline constexpr std::size_t longest_local_shuffle = std::size_t{1} << 20;
 
 /// Fisher and Yates's shuffle. It runs forwards, so that it jumps only to elements that it has read before.
 template <class T>
@@ -48,12 +48,18 @@ inline constexpr std::size_t most_shuffle_groups = 256;
 
 template <class T>
 void deal_at_random(std::span<const T> tile, T* dealt, std::span<std::size_t> counts, random_stream random) {
+  constexpr std::size_t prefetch_bytes = 128;
   const local_buffer<std::uint8_t> groups(tile.size());
   draw_groups(random, groups.span(), counts);
   std::array<T*, most_shuffle_groups> next;
   for (std::size_t group = 0; group < counts.size(); ++group) next[group] = std::exchange(dealt, dealt + counts[group]);
   const std::uint8_t* group = groups.data();
-  for (const T& element : tile) *next[*group++]++ = element;
+  for (const T& element : tile) {
+    T* const place = next[*group++]++;
+    // These are more streams than the processor would follow by itself.
+    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(place) + prefetch_bytes), 1);
+    *place = element;
+  }
 }
 
 }  // namespace detail
@@ -65,7 +71,7 @@ requires(!std::is_const_v<T>) global_ptr<T> shuffle(global_span<T> range, std::u
                                                     call_site site = call_site()) {
   // Rao and Sandelius's method: each element joins a random group, and each group is shuffled with a seed of its own.
   constexpr std::size_t group_size =
-      std::clamp<std::size_t>((1 << 20) / sizeof(T), 16, detail::longest_local_shuffle / 2);
+      std::clamp<std::size_t>((1 << 20) / sizeof(T), 16, detail::longest_local_shuffle / 4);
   if (range.size() <= 2 * group_size) {
     detail::shuffle_locally(checkout(range, read_write, site).span(), random_stream(seed, 0));
     return range.end();
@@ -82,7 +88,10 @@ requires(!std::is_const_v<T>) global_ptr<T> shuffle(global_span<T> range, std::u
   std::ranges::copy(found, checkout(starts.span(), write, site).begin());
   detail::for_each_part<T>(range, groups, site, [=, starts = starts.span()](std::size_t group, call_site caller) {
     const auto members = detail::slice(range, starts[{group, caller}], starts[{group + 1, caller}]);
-    tern::shuffle(members, random_stream(seed, range.size() + group)(), caller);
+    random_stream random(seed, range.size() + group);
+    // The ranks are busy by now, so only a group that is far beyond the processor's cache is worth dealing again.
+    if (members.size() > 4 * group_size) return void(tern::shuffle(members, random(), caller));
+    detail::shuffle_locally(checkout(members, read_write, caller).span(), random);
   });
   return range.end();
 }

@@ -10,21 +10,26 @@
 /// Stable merges in local memory. Whatever the comparator answers, the output is a permutation of the input.
 namespace tern::detail {
 
+/// A binary search over the indices [low, high).
+template <class Test>
+std::size_t first_failing(std::size_t low, std::size_t high, const Test& test) {
+  while (low < high) {
+    const std::size_t middle = low + (high - low) / 2;
+    if (test(middle)) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low;
+}
+
 /// How many of the first `count` elements of a merge come from its left input. `overtakes(left, right)` says whether
 /// the right input's element at one index goes before the left input's at the other.
 template <class Overtakes>
 std::size_t taken_from_left(std::size_t left_size, std::size_t right_size, std::size_t count, Overtakes overtakes) {
-  std::size_t low = count - std::min(count, right_size);
-  std::size_t high = std::min(count, left_size);
-  while (low < high) {
-    const std::size_t middle = low + (high - low) / 2;
-    if (overtakes(middle, count - middle - 1)) {
-      high = middle;
-    } else {
-      low = middle + 1;
-    }
-  }
-  return low;
+  return first_failing(count - std::min(count, right_size), std::min(count, left_size),
+                       [&](std::size_t index) { return !overtakes(index, count - index - 1); });
 }
 
 /// A merge under way.
@@ -58,7 +63,7 @@ struct merge_lane {
 template <class T, class Less>
 void merge_two(std::span<const T> left, std::span<const T> right, T* to, const Less& less) {
   constexpr std::size_t lanes = 4;
-  constexpr std::size_t shortest_lane = 16;
+  constexpr std::size_t shortest_lane = 6;
   if (left.empty() || right.empty() || !less(right.front(), left.back())) {
     std::ranges::copy(right, std::ranges::copy(left, to).out);
     return;

@@ -60,7 +60,7 @@ class sorter {
     } else {
       for (std::size_t step = 0; step < sorted.size();) {
         const index_run block = source.run_at(step, sorted.size() - step);
-        tern::get_nb(slice(range_, block.first, block.last), sorted.span().subspan(step, block.size()), site);
+        start_get(slice(range_, block.first, block.last), &sorted[step], site);
         step += block.size();
       }
       flush();
@@ -82,22 +82,23 @@ class sorter {
 
   /// Cuts never go back, so that no element is lost even to a comparator that is no order.
   void cut_run(std::size_t run, call_site site) const {
-    const auto sorted = checkout(sorted_run(run), read, site);
-    const auto [splitters, origins] = checkout(splitters_, read, origins_, read, site);
+    const global_span<T> sorted = sorted_run(run);
+    const auto splitters = checkout(splitters_, read, site);
+    const auto origins = checkout(origins_, read, site);
     const even_cut spacing{sorted.size(), plan_.chunks()};
-    const T* cut = sorted.begin();
-    for (std::size_t chunk = 0; chunk <= spacing.count; ++chunk) {
-      if (chunk == spacing.count) {
-        cut = sorted.end();
-      } else if (const std::size_t origin = origins[chunk] / spacing.count; chunk != 0 && origin == run) {
-        cut = std::max(cut, sorted.begin() + spacing.start(origins[chunk] % spacing.count));
-      } else if (chunk != 0) {
-        cut = std::partition_point(cut, sorted.end(), [&, &splitter = splitters[chunk]](const T& element) -> bool {
-          return run < origin ? !less_(splitter, element) : static_cast<bool>(less_(element, splitter));
-        });
-      }
-      cuts_[{chunk * plan_.runs() + run, site}] = cut - sorted.begin();
+    std::size_t cut = 0;
+    for (std::size_t chunk = 1; chunk < spacing.count; ++chunk) {
+      const std::size_t origin = origins[chunk] / spacing.count;
+      const auto goes_before = [&](std::size_t index) -> bool {
+        const T element = sorted[{index, site}].get();
+        return run < origin ? !less_(splitters[chunk], element) : static_cast<bool>(less_(element, splitters[chunk]));
+      };
+      cut = origin == run ? std::max(cut, spacing.start(origins[chunk] % spacing.count))
+                          : first_failing(cut, sorted.size(), goes_before);
+      cuts_[{chunk * plan_.runs() + run, site}] = cut;
     }
+    cuts_[{run, site}] = 0;
+    cuts_[{spacing.count * plan_.runs() + run, site}] = sorted.size();
   }
 
   void merge_chunk(std::size_t chunk, call_site site) const {
