@@ -20,6 +20,8 @@ foreach name, needs : {
   'heat_mpi': [raw, plate],
   'memory_mpi': raw,
   'memory_tern': [figures, tern_dep],
+  'sorting_tbb': [figures, tbb],
+  'sorting_tern': [figures, tern_dep],
   'stream_tern': [figures, tern_dep],
   'stream_ucx': raw,
   'tiny_forks': [figures, harness],
