@@ -1,10 +1,6 @@
 // Tern's sorting and rearranging algorithms, on arrays of each size that is given as an argument.
 
-#include <tern/algorithm/filter.hpp>
-#include <tern/algorithm/merge.hpp>
-#include <tern/algorithm/partition.hpp>
-#include <tern/algorithm/shuffle.hpp>
-#include <tern/algorithm/sort.hpp>
+#include <tern/algorithm.hpp>
 #include <tern/tern.hpp>
 
 #include "sorting_work.hpp"

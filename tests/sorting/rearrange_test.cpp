@@ -12,7 +12,6 @@ using test::placed;
 using test::sample;
 
 constexpr auto has_odd_key = [](const auto& element) { return element.key & 1; };
-constexpr auto same_key = [](const auto& left, const auto& right) { return left.key == right.key; };
 
 /// What `algorithm` makes of the values if every fork is a call, and no element is far.
 template <class T>
@@ -58,14 +57,15 @@ void check_filters(sample& input) {
   placed copies(std::vector<T>(wanted.size(), T(0, 0)), input.layout + 2);
   const tern::global_span<const T> from = array.span();
   if (!wanted.empty()) {
-    test::expect_throw<std::out_of_range>("", [&] { tern::copy_if(from, copies.span().subspan(1), has_odd_key); });
+    test::expect_throw<std::invalid_argument>("copy_if",
+                                              [&] { tern::copy_if(from, copies.span().subspan(1), has_odd_key); });
   }
   expect(tern::copy_if(from, copies.span(), has_odd_key) == copies.span().end());
   expect(copies.starts_with(wanted));
 
   wanted.clear();
-  std::ranges::unique_copy(values, std::back_inserter(wanted), same_key);
-  expect(tern::unique(array.span(), same_key) == array.span().first(wanted.size()).end());
+  std::ranges::unique_copy(values, std::back_inserter(wanted), {}, &T::key);
+  expect(tern::unique(array.span(), {}, &T::key) == array.span().first(wanted.size()).end());
   expect(array.starts_with(wanted));
 }
 

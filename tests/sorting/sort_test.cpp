@@ -38,7 +38,7 @@ void check_sorts_of_records() {
     expect(is_sorted_permutation(unstable.read(), values));
 
     placed stable(values, input.layout);
-    expect(tern::stable_sort(stable.span(), by_key) == stable.span().end());
+    expect(tern::stable_sort(stable.span(), {}, &T::key) == stable.span().end());
     std::ranges::stable_sort(values, by_key);
     expect(stable.starts_with(values));
   });
@@ -160,8 +160,12 @@ TEST_CASE("merge is stable, between unlike distributions") {
     std::ranges::stable_sort(values, by_key);
     expect(to.starts_with(values));
     if (values.empty()) return;
-    test::expect_throw<std::out_of_range>(
-        "", [&] { tern::merge(left.span(), right.span(), to.span().subspan(1), by_key); });
+    const auto into = [&](tern::global_span<T> from, tern::global_span<T> out) {
+      tern::merge(from, right.span(), out, by_key);
+    };
+    test::expect_throw<std::invalid_argument>("where it needs", [&] { into(left.span(), to.span().subspan(1)); });
+    if (left.span().empty()) return;
+    test::expect_throw<std::invalid_argument>("overlaps", [&] { into(to.span().last(left.span().size()), to.span()); });
   });
 }
 

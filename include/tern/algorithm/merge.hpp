@@ -52,14 +52,21 @@ struct merge_loop {
 
 }  // namespace detail
 
-/// Merges two spans that are sorted by `less` into the front of `to`, which overlaps neither, and returns the end of
-/// the result. Of equal elements those of `left` come first. Throws `std::out_of_range` if `to` is too short.
-template <class Left, class Right, class T, std::predicate<const T&, const T&> Less = std::ranges::less>
-requires std::same_as<std::remove_const_t<Left>, T> && std::same_as<std::remove_const_t<Right>, T> global_ptr<T> merge(
-    global_span<Left> left, global_span<Right> right, global_span<T> to, Less less = {}, call_site site = call_site()) {
-  const global_span<T> merged = to.first(left.size() + right.size());
-  if (!merged.empty()) detail::merge_loop<T, Less>{left, right, merged, std::move(less)}.run(0, merged.size(), site);
-  return merged.end();
+/// Merges two sorted spans into the front of `to`, which overlaps neither, and returns the end of the result. Of equal
+/// elements those of `left` come first.
+template <class T, detail::readable_as<T> Left, detail::readable_as<T> Right, class Compare = std::ranges::less,
+          class Projection = std::identity>
+global_ptr<T> merge(global_span<Left> left, global_span<Right> right, global_span<T> to, Compare compare = {},
+                    Projection projection = {}, call_site site = call_site()) {
+  to = detail::leading("merge", to, left.size() + right.size());
+  if (to.empty()) return to.end();
+  for (const global_span<const T> from : std::initializer_list<global_span<const T>>{left, right}) {
+    const bool overlaps = !from.empty() && from.begin() < to.end() && to.begin() < from.end();
+    if (overlaps) throw std::invalid_argument("tern::merge was given a span to write that overlaps an input");
+  }
+  auto less = detail::projected(std::move(compare), std::move(projection));
+  detail::merge_loop<T, decltype(less)>{left, right, to, std::move(less)}.run(0, to.size(), site);
+  return to.end();
 }
 
 }  // namespace tern

@@ -13,7 +13,7 @@ std::size_t partition_locally(std::span<T> elements, const Predicate& predicate)
 #pragma GCC unroll 4
   for (T& element : elements) {
     const T moved = element;
-    const bool to_front = std::invoke(predicate, moved);
+    const bool to_front = static_cast<bool>(predicate(moved));
     element = elements[front];
     elements[front] = moved;
     front += to_front;
@@ -29,7 +29,7 @@ std::size_t stable_partition_copy(std::span<const T> from, T* to, const Predicat
 #pragma GCC unroll 4
   for (const T& element : from) {
     const T moved = element;
-    const bool to_front = std::invoke(predicate, moved);
+    const bool to_front = static_cast<bool>(predicate(moved));
     front[--gap] = moved;
     *front = moved;
     front += to_front;
@@ -66,11 +66,12 @@ void make_trade(global_span<T> range, trade each, call_site site) {
 }  // namespace detail
 
 /// Moves the elements that satisfy `predicate` before the others, in place, and returns where the others begin.
-template <class T, std::predicate<const T&> Predicate>
-requires(!std::is_const_v<T>) global_ptr<T> partition(global_span<T> range, Predicate predicate,
-                                                      call_site site = call_site()) {
+template <detail::writable T, class Predicate, class Projection = std::identity>
+global_ptr<T> partition(global_span<T> range, Predicate predicate, Projection projection = {},
+                        call_site site = call_site()) {
+  const auto test = detail::projected(std::move(predicate), std::move(projection));
   if (range.size_bytes() <= detail::tile_bytes) {
-    return range.first(detail::partition_locally(checkout(range, read_write, site).span(), predicate)).end();
+    return range.first(detail::partition_locally(checkout(range, read_write, site).span(), test)).end();
   }
   const auto tiles = detail::even_cut::of(range, detail::tile_bytes);
   auto fronts = detail::scratch_array<std::size_t>(tiles.count, distribution::local(), site);
@@ -78,7 +79,7 @@ requires(!std::is_const_v<T>) global_ptr<T> partition(global_span<T> range, Pred
   detail::for_each_part<Predicate>(range, tiles.count, site,
                                    [=, fronts = fronts.span()](std::size_t tile, call_site caller) {
                                      const auto elements = checkout(tiles.part_of(range, tile), read_write, caller);
-                                     fronts[{tile, caller}] = detail::partition_locally(elements.span(), predicate);
+                                     fronts[{tile, caller}] = detail::partition_locally(elements.span(), test);
                                    });
 
   auto counts = checkout(fronts.span(), read, site);
@@ -96,17 +97,16 @@ requires(!std::is_const_v<T>) global_ptr<T> partition(global_span<T> range, Pred
 }
 
 /// As `partition`, and both groups keep their order. Needs room in the heap for a copy.
-template <class T, std::predicate<const T&> Predicate>
-requires(!std::is_const_v<T>) global_ptr<T> stable_partition(global_span<T> range, Predicate predicate,
-                                                             call_site site = call_site()) {
-  return detail::regroup_in<Predicate, 2, T>(range, range, site,
-                                             [predicate](std::span<const T> tile, std::size_t /*first*/, T* arranged,
-                                                         std::span<std::size_t> counts, call_site /*caller*/) {
-                                               const std::size_t front =
-                                                   detail::stable_partition_copy(tile, arranged, predicate);
-                                               counts[0] = front;
-                                               counts[1] = tile.size() - front;
-                                             });
+template <detail::writable T, class Predicate, class Projection = std::identity>
+global_ptr<T> stable_partition(global_span<T> range, Predicate predicate, Projection projection = {},
+                               call_site site = call_site()) {
+  const auto arrange = [test = detail::projected(std::move(predicate), std::move(projection))](
+                           std::span<const T> tile, std::size_t /*first*/, T* arranged, std::span<std::size_t> counts,
+                           call_site /*caller*/) {
+    counts[0] = detail::stable_partition_copy(tile, arranged, test);
+    counts[1] = tile.size() - counts[0];
+  };
+  return detail::regroup_in<Predicate, 2, T>(range, range, site, arrange);
 }
 
 }  // namespace tern

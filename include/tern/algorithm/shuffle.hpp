@@ -66,9 +66,8 @@ void deal_at_random(std::span<const T> tile, T* dealt, std::span<std::size_t> co
 
 /// Puts `range` in a uniformly random order, and returns its end. The order depends on the seed, the length and the
 /// element's size, and not on ranks or distribution. Needs room in the heap for a copy.
-template <class T>
-requires(!std::is_const_v<T>) global_ptr<T> shuffle(global_span<T> range, std::uint64_t seed,
-                                                    call_site site = call_site()) {
+template <detail::writable T>
+global_ptr<T> shuffle(global_span<T> range, std::uint64_t seed, call_site site = call_site()) {
   // Rao and Sandelius's method: each element joins a random group, and each group is shuffled with a seed of its own.
   constexpr std::size_t group_size =
       std::clamp<std::size_t>((1 << 20) / sizeof(T), 16, detail::longest_local_shuffle / 4);
@@ -97,10 +96,8 @@ requires(!std::is_const_v<T>) global_ptr<T> shuffle(global_span<T> range, std::u
 }
 
 /// Draws the seed from a uniform random bit generator.
-template <class T, class Generator>
-requires std::unsigned_integral<std::invoke_result_t<Generator&>> global_ptr<T> shuffle(global_span<T> range,
-                                                                                        Generator&& generator,
-                                                                                        call_site site = call_site()) {
+template <detail::writable T, std::invocable Generator>
+global_ptr<T> shuffle(global_span<T> range, Generator&& generator, call_site site = call_site()) {
   const std::uint64_t high = generator();
   return tern::shuffle(range, std::rotl(high, 32) ^ generator(), site);
 }

@@ -1,12 +1,18 @@
 #pragma once
 
 #include <memory>
-#include <tern/detail/owners.hpp>
+#include <tern/detail/operands.hpp>
 #include <tern/global_vector.hpp>
 #include <tern/transfer.hpp>
 
 /// What the algorithms that rearrange elements share: numbered parts of a span, and room to work in.
 namespace tern::detail {
+
+template <class T>
+concept writable = !std::is_const_v<T>;
+
+template <class From, class To>
+concept readable_as = std::same_as<std::remove_const_t<From>, To>;
 
 /// A task rearranges this much at a time: enough to be worth a message, and little enough for the processor's cache.
 inline constexpr std::size_t tile_bytes = std::size_t{256} << 10;

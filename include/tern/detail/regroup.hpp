@@ -21,6 +21,12 @@ global_vector<T> scratch_beside(global_span<const T> model, call_site site) {
   return scratch_array<T>(model.size(), distribution::counts(lengths), site);
 }
 
+/// Only `copy_if` has an output that can be too short.
+template <class T>
+global_span<T> room_for(global_span<T> to, std::size_t count) {
+  return leading("copy_if", to, count);
+}
+
 /// `arrange(tile, first, to, counts, site)` writes a tile, which begins at index `first`, group after group, and gives
 /// the length of each group. It may drop elements. `to` may be `from`. Returns where the groups begin, then their end.
 template <class Label, class T, class Arrange>
@@ -50,7 +56,7 @@ std::vector<std::size_t> regroup(global_span<const T> from, global_span<T> to, s
   }
 
   for_each_part<Label>(
-      arranged, tiles.count, site, [=, to = to.first(starts.back())](std::size_t tile, call_site caller) {
+      arranged, tiles.count, site, [=, to = room_for(to, starts.back())](std::size_t tile, call_site caller) {
         const auto [pieces, places] =
             checkout(tiles.part_of(arranged, tile), read, rows.subspan(tile * groups, 2 * groups), read, caller);
         const T* next = pieces.data();
@@ -75,7 +81,7 @@ global_ptr<T> regroup_in(global_span<const T> from, global_span<T> to, call_site
   std::array<std::size_t, Groups> counts;
   arrange(checkout(from, read, site).span(), 0, arranged.data(), std::span(counts), site);
   const std::size_t total = std::accumulate(counts.begin(), counts.end(), std::size_t{0});
-  std::copy_n(arranged.data(), total, checkout(to.first(total), write, site).begin());
+  std::copy_n(arranged.data(), total, checkout(room_for(to, total), write, site).begin());
   return to.first(counts[0]).end();
 }
 
