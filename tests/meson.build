@@ -12,6 +12,7 @@ loopback_env = {'UCX_NET_DEVICES': 'lo'}
 subdir('rma')
 subdir('cache')
 subdir('runtime')
+subdir('algorithms')
 subdir('sorting')
 subdir('layers')
 subdir('examples')
