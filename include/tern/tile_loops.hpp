@@ -66,32 +66,37 @@ void for_each_piece(const matrix_span<T>& whole, std::size_t moved_bytes, call_s
   on_owners<Label>(owners(extent), site, walk);
 }
 
+/// The processor's own prefetcher stops at the end of every page.
+[[gnu::always_inline]] inline void fetch_next_page(const void* at) {
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(at) + 4096));
+}
+
+/// Out of line for the sake of `__restrict`. With that and a fixed count, -O2 vectorises the innermost loop.
+template <class From, class To, class Kernel>
+[[gnu::noinline]] void sweep(const From* in, std::size_t in_stride, To* __restrict out, std::size_t out_stride,
+                             rectangle area, halo reach, const Kernel& kernel) {
+  constexpr std::size_t line = std::max<std::size_t>(1, 64 / std::max(sizeof(From), sizeof(To)));
+  for (std::size_t row = area.row; row < area.end_row(); ++row, in += in_stride, out += out_stride) {
+    const auto value = [&](std::size_t column) -> To {
+      return kernel(neighbourhood<From>(in + column, in_stride, row, area.column + column));
+    };
+    std::size_t column = 0;
+    for (; column + line <= area.columns; column += line) {
+      fetch_next_page(in + reach.width * in_stride + column);
+      fetch_next_page(out + column);
+#pragma GCC unroll 1
+      for (std::size_t lane = 0; lane < line; ++lane) out[column + lane] = value(column + lane);
+    }
+    for (; column < area.columns; ++column) out[column] = value(column);
+  }
+}
+
 template <class From, class To, class Kernel>
 void apply_kernel(const matrix_span<const From>& from, const matrix_span<To>& to, halo reach, const Kernel& kernel,
                   call_site site) {
   const auto source = checkout(from, read, reach, site);
   const auto target = checkout(to, write, site);
-  const auto stride = static_cast<std::ptrdiff_t>(source.stride());
-  const std::size_t columns = to.columns();
-  for (std::size_t row = 0; row < to.rows(); ++row) {
-    const From* in = source.row(row).data();
-    To* out = target.row(row).data();
-    const auto value = [&](std::size_t column) -> To {
-      return kernel(neighbourhood<From>(in + column, stride, from.first_row() + row, from.first_column() + column));
-    };
-    std::size_t column = 0;
-    if constexpr (std::is_arithmetic_v<To>) {
-      // A fixed count of loads that all come before the stores needs no alias check, so -O2 vectorises it.
-      constexpr std::size_t lanes = 64 / sizeof(To);
-      for (std::array<To, lanes> made; column + lanes <= columns; column += lanes) {
-#pragma GCC unroll 64
-        for (std::size_t lane = 0; lane < lanes; ++lane) made[lane] = value(column + lane);
-#pragma GCC unroll 64
-        for (std::size_t lane = 0; lane < lanes; ++lane) out[column + lane] = made[lane];
-      }
-    }
-    for (; column < columns; ++column) new (out + column) To(value(column));
-  }
+  sweep(source.data(), source.stride(), target.data(), target.stride(), from.untyped().area, reach, kernel);
 }
 
 }  // namespace detail
