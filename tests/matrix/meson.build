@@ -1,0 +1,18 @@
+matrix_suite = executable('suite', 'loop_test.cpp', 'view_test.cpp',
+  objects: runtime_suite.extract_objects('main.cpp'), dependencies: runtime_support,
+  override_options: ['optimization=1'])
+
+# Under stress any tile may be stolen, so those rows leave out the cases that count traffic.
+foreach row : [
+  ['1', 'shared'],
+  ['2', 'tcp'],
+  ['3', 'split', 'TERN_BACKEND=mpi'],
+  ['2', 'shared', 'TERN_STRESS=1'],
+  ['2', 'split', 'TERN_BACKEND=mpi', 'TERN_CACHE_SIZE=64KiB', 'TERN_STRESS=2', '--only=~[traffic]'],
+  ['3', 'split', 'TERN_BACKEND=ucx', 'TERN_CACHE_SIZE=64KiB', 'TERN_STRESS=3', '--only=~[traffic]'],
+  ['4', 'mixed', 'TERN_STRESS=4', '--only=~[traffic]'],
+]
+  test('-'.join(row).split('---')[0].replace('TERN_', '').to_lower(), system_python,
+    args: ['-B', files('../runtime/run_suite.py'), row, '--program=../matrix/suite'], env: runtime_env,
+    depends: matrix_suite, suite: 'matrix', is_parallel: false, timeout: 180)
+endforeach
