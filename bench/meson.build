@@ -20,7 +20,7 @@ foreach name, needs : {
   'heat_mpi': [raw, plate],
   'memory_mpi': raw,
   'memory_tern': [figures, tern_dep],
-  'sorting_tbb': [figures, tbb],
+  'sorting_tbb': [figures, tbb, tern_dep.partial_dependency(includes: true)],
   'sorting_tern': [figures, tern_dep],
   'stream_tern': [figures, tern_dep],
   'stream_ucx': raw,

@@ -34,7 +34,7 @@ template <class T>
 void check_partitions(sample& input) {
   const auto values = input.as<T>();
   auto wanted = values;
-  const auto middle = std::ranges::stable_partition(wanted, has_odd_key).begin() - wanted.begin();
+  const auto middle = std::stable_partition(wanted.begin(), wanted.end(), has_odd_key) - wanted.begin();
 
   placed stable(values, input.layout);
   expect(tern::stable_partition(stable.span(), has_odd_key) == stable.span().begin() + middle);
@@ -125,7 +125,7 @@ TEST_CASE("a predicate that cannot travel is called at home, once an element") {
     const stays_home::counting_test predicate{&calls};
     tern::stable_partition(array.span(), predicate);
     expect(calls == std::ssize(values));
-    std::ranges::stable_partition(values, predicate);
+    std::stable_partition(values.begin(), values.end(), predicate);
     expect(array.starts_with(values));
   });
 }

@@ -45,7 +45,7 @@ template <class Label, class Body>
 void for_each_part(guide range, std::size_t count, call_site site, Body body) {
   const even_cut cut{range.size, count};
   const std::size_t length = (range.size - 1) / count + 1;
-  const auto leaf = [cut, body = std::move(body)](std::size_t first, std::size_t last, call_site caller) {
+  auto leaf = [cut, body = std::move(body)](std::size_t first, std::size_t last, call_site caller) {
     for (std::size_t part = cut.parts_below(first); part != cut.parts_below(last); ++part) body(part, caller);
   };
   on_owners<Label>(owners(range, length), site,
