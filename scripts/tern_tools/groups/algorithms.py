@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ..rows import Row, SlowDown, SpeedUp
-from . import _sorting
+from . import _matrices, _sorting
 from .core import ALL_PLACEMENTS, on
 
 TERN = "bench/algorithms_tern"
@@ -38,5 +38,5 @@ def growth() -> Iterator[Row]:
 
 
 def rows() -> Iterator[Row]:
-    for part in long_spans, short_spans, growth, _sorting.rows:
+    for part in long_spans, short_spans, growth, _sorting.rows, _matrices.rows:
         yield from part()
