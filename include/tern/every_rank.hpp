@@ -18,6 +18,7 @@ struct rank_tree {
 
   results operator()() {
     if (count == 1) {
+      const serial_scope alone;  // a rank that blocks in MPI could not finish a task that it took from another
       results own;
       own.push_back(call(closure));
       return own;
@@ -43,8 +44,8 @@ struct rank_tree {
 }  // namespace detail
 
 /// From a task: runs a copy of `closure` on every rank at once, and returns the results in rank order, or nothing for
-/// void. Each copy stays on its rank, so the copies may call MPI's collectives, provided that no other tasks are under
-/// way. Throws `std::invalid_argument` if the closure points at private memory.
+/// void. Each copy stays on its rank and its forks are calls, so the copies may call MPI's collectives, provided that
+/// no other tasks are under way. Throws `std::invalid_argument` if the closure points at private memory.
 template <std::invocable F>
 auto on_every_rank(F closure) {
   using tree = detail::rank_tree<F>;

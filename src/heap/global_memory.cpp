@@ -42,7 +42,9 @@ global_memory::global_memory(comm::engine& engine, comm::calls& calls, directory
   calls_.answer(topic::name_range, [this](int /*source*/, wire& request, wire& /*reply*/) {
     const auto label = request.get<profile::label>();
     const auto [at, bytes] = directory_.visit_remote_parts(request, [&](cache::extent part) {
-      if (auto* profile = engine_.recorder()) profile->name(part, label);
+      if (engine_.recorder() == nullptr) return;
+      engine_.recorder()->name(part, label);
+      if (label == 0) engine_.recorder()->forget(part);
     });
 
     if (label == 0) {
@@ -203,6 +205,7 @@ void global_memory::thaw(std::uint64_t id) {
 void global_memory::name(address at, std::size_t bytes, profile::label label) {
   if (bytes == 0) return;
   wire request = message(topic::name_range, label);
+  if (auto* profile = engine_.recorder()) profile->forget_last_reads();
   directory_.describe_range(at, bytes, request);
   calls_.call_all(request);
 }
@@ -218,7 +221,9 @@ void global_memory::unmark(address at, std::size_t bytes) {
 
 void global_memory::discard(address at, std::size_t bytes) {
   directory::for_each_part(directory_.checked_layout(at, bytes), at, bytes, [this](const run& part) {
-    if (part.local() == nullptr) cache().discard(part.remote());
+    if (part.local() != nullptr) return;
+    cache().discard(part.remote());
+    if (auto* profile = engine_.recorder()) profile->forget(part.remote());
   });
 }
 

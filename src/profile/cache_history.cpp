@@ -44,6 +44,16 @@ void cache_history::fetched(std::uint64_t begin, std::size_t size, const origin&
   });
 }
 
+void cache_history::forget(std::uint64_t begin, std::size_t size) {
+  shape_.for_each_piece({nullptr, begin, size}, [this](const cache::piece& part) {
+    const auto found = blocks_.find(part.block);
+    if (found == blocks_.end()) return;
+    for (cache::sub_mask* subs : {&found->second.ever, &found->second.this_epoch, &found->second.ahead}) {
+      *subs &= ~shape_.touched_by(part.bytes);
+    }
+  });
+}
+
 void cache_history::written(std::uint64_t begin, std::size_t size) {
   for_each_block(begin, size, [&](block& state, const cache::piece& part) {
     const cache::sub_mask filled = shape_.filled_by(part.bytes);

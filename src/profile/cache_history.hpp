@@ -25,6 +25,8 @@ class cache_history {
   void end_demand() { demand_ = {}; }
   void fetched(std::uint64_t begin, std::size_t size, const origin& by);
   void written(std::uint64_t begin, std::size_t size);
+  /// The memory was freed, or is new.
+  void forget(std::uint64_t begin, std::size_t size);
   void acquire() { ++epoch_; }
 
   [[nodiscard]] std::uint64_t bytes_ahead() const { return bytes_ahead_; }

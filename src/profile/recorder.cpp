@@ -140,7 +140,7 @@ void recorder::name(const cache::extent& where, label array) {
 
 void recorder::acquire() {
   records_.history.acquire();
-  last_reads_ = {};
+  forget_last_reads();
 }
 
 void recorder::begin_run() {
@@ -176,7 +176,7 @@ void recorder::set_task(std::optional<label> region) {
 
 void recorder::set_region(label region) {
   region_ = region;
-  last_reads_ = {};
+  forget_last_reads();
 }
 
 void recorder::arrived(op what, int source, duration sent) {

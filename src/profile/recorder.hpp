@@ -70,6 +70,10 @@ class recorder {
   /// For the worker, without the lock: counts a hit if it is beside that site's last read, and otherwise says no.
   bool try_count_hit(call_site site, const cache::extent& where);
   void name(const cache::extent& where, label array);
+  /// The memory was freed, or is new.
+  void forget(const cache::extent& where) { records_.history.forget(places_.of(where), where.size); }
+  /// For the worker, when the cause of a hit may have changed.
+  void forget_last_reads() { last_reads_ = {}; }
   void acquire();
 
   // The scheduler. Time is recorded for the worker, inside runs.

@@ -52,8 +52,8 @@ instance::instance(const rma::communicator& ranks, settings chosen)
   if (profile() == nullptr) return;
   engine.set_recorder(nullptr);  // setting the clocks is not part of the profile
   profile()->align_clocks();
-  calls.barrier();
   engine.set_recorder(recorder());
+  calls.barrier();
 }
 
 instance::~instance() {

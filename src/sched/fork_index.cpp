@@ -35,14 +35,14 @@ void fork_index::refresh(fork_record* top, const sighting& seen) {
     const std::uint64_t tag = tag_of(*record);
     const auto* site = reinterpret_cast<const fork_site*>(bits_below(detail::processor::modes_shift, tag));
     const auto stamp = static_cast<std::uint16_t>(tag >> detail::processor::modes_shift);
-    entries_[--index] = {record, site, seen.now, stamp, status::open, seen.region, seen.span};
+    entries_[--index] = {record, site, seen.now, stamp, status::open, false, seen.region, seen.span};
   }
   for (; index < size_; ++index) {
     entry& fork = entries_[index];
-    const bool serial =
-        fork.site->run_in_place == nullptr || (index > 0 && entries_[index - 1].state == status::serial);
-    if (serial) fork.state = status::serial;
-    set_tag(*fork.record, index << index_shift | seen_bit | (seen.timed && !serial ? fork_record::claimed : 0));
+    fork.in_serial_scope = fork.site->run_in_place == nullptr || (index > 0 && entries_[index - 1].in_serial_scope);
+    if (fork.in_serial_scope) fork.state = status::serial;
+    set_tag(*fork.record,
+            index << index_shift | seen_bit | (seen.timed && !fork.in_serial_scope ? fork_record::claimed : 0));
   }
 }
 

@@ -40,6 +40,8 @@ class fork_index {
     instant seen_at;
     std::uint16_t float_stamp;
     status state;
+    /// Such a fork leaves only if it has to run elsewhere.
+    bool in_serial_scope;
     /// Its thread's, when it was first seen.
     profile::label region;
     duration span;

@@ -59,6 +59,9 @@ void scheduler::begin_timing() {
 }
 
 scheduler::timed_fork scheduler::begin_timed_fork(const fork_index::entry& fork) {
+  // A timed closure runs below two more frames, which must not be what overflows the stack.
+  const auto depth = std::to_address(running_->stack.end()) - static_cast<const std::byte*>(running_->context);
+  if (static_cast<std::size_t>(depth) > running_->stack.size() / 16) return {};
   const instant now = clock::now();
   const timed_fork timed{fork.site->run_in_place, fork.span, running_span(now), now - fork.seen_at};
   set_running_span(fork.span, now);

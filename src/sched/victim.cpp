@@ -123,7 +123,7 @@ void scheduler::offer_running_forks(instant now) {
   refusals_.keeping(oldest != nullptr && oldest->state == fork_index::status::refused ? oldest->site : nullptr, now);
 
   // Looking at every fork is cheaper than a timer, unless the looks would keep finding forks that must stay.
-  const bool serial = forks.newest() != nullptr && forks.newest()->state == fork_index::status::serial;
+  const bool serial = forks.newest() != nullptr && forks.newest()->in_serial_scope;
   const duration held =
       forks.oldest_open() == nullptr ? duration() : joins_.held_back_until(*forks.oldest_open()->site) - now;
   const bool heavy = !requests_.empty() && forks.oldest_open() != nullptr &&

@@ -72,6 +72,24 @@ void stream_twice(tern::runtime& runtime) {
   });
 }
 
+void scratch_arrays(tern::runtime& runtime) {
+  runtime.run([] {
+    for (int i = 0; i < 10; ++i) (void)array_on(1, 100'000)[0].get();
+  });
+}
+
+/// Fails unless a thread can move from inside a fork that the profiler times.
+void moving(tern::runtime& runtime) {
+  runtime.run([] {
+    const bool moved = tern::on_rank(1, [] {
+      bool has_moved = false;
+      tern::parallel_invoke([] {}, [&has_moved] { has_moved = tern::migrate_to(0); });
+      return has_moved;
+    });
+    if (!moved) throw std::logic_error("the thread stayed");
+  });
+}
+
 void stolen_regions(tern::runtime& runtime) {
   const tern::region in_main("main");
   runtime.run([] {
@@ -115,8 +133,14 @@ void many_events(tern::runtime& runtime) {
 
 int main(int argc, char** argv) {
   tern::runtime runtime(argc, argv);
-  const std::map<std::string, std::function<void(tern::runtime&)>> scenarios{
-      {"windows", windows}, {"heap", heap}, {"stream_twice", stream_twice}, {"stolen_regions", stolen_regions},
-      {"phases", phases},   {"kept", kept}, {"many_events", many_events}};
+  const std::map<std::string, std::function<void(tern::runtime&)>> scenarios{{"windows", windows},
+                                                                             {"heap", heap},
+                                                                             {"stream_twice", stream_twice},
+                                                                             {"stolen_regions", stolen_regions},
+                                                                             {"phases", phases},
+                                                                             {"scratch_arrays", scratch_arrays},
+                                                                             {"moving", moving},
+                                                                             {"kept", kept},
+                                                                             {"many_events", many_events}};
   scenarios.at(argv[1])(runtime);
 }

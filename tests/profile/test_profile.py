@@ -87,7 +87,7 @@ class Profiles(unittest.TestCase):
                     ("put", "cached", EDGES, line_of("scattered put")): (1, 800, 800),
                     ("put", "inner", EDGES, line_of("view")): (1, 800, 800)})
                 self.assertEqual(first["cache"], {
-                    "hits": 19, "cold_misses": 1, "capacity_misses": 0, "invalidation_misses": 1, "bytes_asked": 160,
+                    "hits": 18, "cold_misses": 1, "capacity_misses": 0, "invalidation_misses": 1, "bytes_asked": 160,
                     "bytes_fetched": 2048, "write_backs": 2, "bytes_written_back": 1600, "read_ahead_bytes": 0,
                     "read_ahead_used": 0})
                 self.assertEqual([(each["name"], each["calls"]) for each in profile["regions"]],
@@ -106,6 +106,13 @@ class Profiles(unittest.TestCase):
         self.assertGreater(small["capacity_misses"], 0)
         self.assertEqual(small["invalidation_misses"], 0)
         self.assertGreaterEqual(small["bytes_fetched"], 2 * size)
+
+    def test_misses_on_new_arrays_are_cold(self):
+        cache = self.profile("scratch_arrays")["ranks"][0]["cache"]
+        self.assertEqual((cache["cold_misses"], cache["capacity_misses"]), (10, 0))
+
+    def test_timing_a_fork_does_not_hold_its_thread(self):
+        self.assertEqual(self.profile("moving")["ranks"][0]["migrations"], 1)
 
     def test_regions_follow_tasks_and_the_trace_has_an_arrow_for_each_move(self):
         profile = self.profile("stolen_regions", ranks=3, TERN_STRESS="1", TERN_TRACE="1")

@@ -115,6 +115,19 @@ TEST_CASE("on_every_rank runs on all ranks at once, whichever rank calls it") {
   });
 }
 
+TEST_CASE("the forks of on_every_rank's closure are calls, so that it may block in a collective") {
+  check_run([] {
+    const tern::global_vector<int> ones(100'000, 1);
+    tern::on_every_rank([xs = ones.span(), arrived = beacon::make()] {
+      const int own = tern::rank();
+      tern::parallel_for(0, 100, [own](int /*step*/) { expect(tern::rank() == own); });
+      expect(tern::reduce(xs, 0) == 100'000);
+      arrived.raise();
+      arrived.await(tern::rank_count());
+    });
+  });
+}
+
 TEST_CASE("per_rank keeps a value on each rank, and combines them in order") {
   check_run([] {
     const tern::per_rank<std::vector<int>> seen({-1});

@@ -165,7 +165,9 @@ struct fork : fork_record {
 
   static constexpr fork_site describe() {
     constexpr auto in_place = [](void* record) {
-      auto* box = new result(call(static_cast<fork*>(static_cast<fork_record*>(record))->closure));
+      // Allocated only afterwards: a pointer to the heap would hold the thread while the closure runs.
+      result made = call(static_cast<fork*>(static_cast<fork_record*>(record))->closure);
+      auto* box = new result(std::move(made));
       set_task_output(std::move(wire().put(box)));
     };
     fork_site site{nullptr, nullptr, in_place, &typeid(typename label_of<G>::type), returns_from_task<result>};
