@@ -1,5 +1,13 @@
 #pragma once
 
+// Left alone, Random123 includes the intrinsics of every x86 extension, which take half as long to compile as Tern.
+#ifndef R123_USE_X86INTRIN_H
+#define R123_USE_X86INTRIN_H 0
+#define R123_USE_EMMINTRIN_H R123_USE_SSE
+#define R123_USE_SMMINTRIN_H R123_USE_SSE4_1
+#define R123_USE_WMMINTRIN_H R123_USE_AES_NI
+#endif
+
 #include <Random123/philox.h>
 
 #include <cstdint>

@@ -1,5 +1,7 @@
 #include "samples.hpp"
 
+#include <cstdlib>
+
 namespace test {
 
 std::size_t sample::position() {
@@ -52,9 +54,13 @@ tern::distribution sample::spread(std::size_t elements) {
 void check_samples(const std::function<void(sample&)>& property, std::size_t longest) {
   std::mt19937_64 random(Catch::rngSeed() + std::hash<std::string>()(Catch::getResultCapture().getCurrentTestName()));
   std::vector<std::size_t> sizes{0, 1, 2, 3, 5, 1000, random() % 300, random() % 50'000, 100'000 + random() % 50'000};
+  // A stressed run sends hundreds of tasks away, so such a job takes fewer samples.
+  const bool stressed = std::getenv("TERN_STRESS") != nullptr;
   for (const std::size_t edge : {32, 64, 4096, 8192, 16'384, 65'536}) {
-    sizes.push_back(edge);
-    sizes.push_back(edge - 1 + 2 * (random() % 2));
+    const std::size_t only = edge - 1 + random() % 3;
+    for (const std::size_t size : {edge - 1, edge, edge + 1}) {
+      if (!stressed || size == only) sizes.push_back(size);
+    }
   }
   for (const std::size_t size : sizes) {
     if (size > longest) continue;

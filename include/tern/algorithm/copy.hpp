@@ -1,10 +1,9 @@
 #pragma once
 
 #include <cstring>
-#include <memory>
 #include <tern/algorithm/transform.hpp>
 #include <tern/detail/fold.hpp>
-#include <tern/global_vector.hpp>
+#include <tern/detail/parts.hpp>
 #include <tern/transfer.hpp>
 
 /// The algorithms that only move elements.
@@ -23,34 +22,56 @@ constexpr pace moving_pace(std::size_t element_size, bool on_this_node) {
 
 template <class T>
 bool is_worth_bulk(global_span<T> range) {
-  return range.size_bytes() >= distribution::spread_from && !guide(range).is_on_this_node();
+  return range.size_bytes() >= distribution::spread_from && !guide(range).is_on_this_node() && !is_finely_dealt(range);
 }
 
-/// The spans have one length, and do not overlap.
 template <class T>
-void copy_apart(global_span<const T> from, global_span<T> to, call_site site) {
-  const auto leaf = [from, to](std::size_t first, std::size_t last, call_site caller) {
-    const auto source = slice(from, first, last);
-    const auto target = output(to).from(first);
-    if (is_worth_bulk(source)) {
-      const auto fetch = [&](T* into) {
-        tern::get_nb(source, std::span(into, source.size()), caller);
-        tern::flush();
-      };
-      return with_elements(source.size(), caller, fetch, target);
-    }
-    const auto move = [&](const T* out_of, void* into) { std::memcpy(into, out_of, source.size_bytes()); };
-    with_elements(source.size(), caller, move, input(source), target);
+void copy_run(global_span<const T> from, operand<T, access::write> to, call_site site) {
+  if (is_worth_bulk(from)) {
+    const auto fetch = [&](T* into) {
+      tern::get_nb(from, std::span(into, from.size()), site);
+      tern::flush();
+    };
+    return with_elements(from.size(), site, fetch, to);
+  }
+  const auto move = [&](const T* out_of, void* into) { std::memcpy(into, out_of, from.size_bytes()); };
+  with_elements(from.size(), site, move, input(from), to);
+}
+
+/// Fills `to` from element `start` of `from` on, and then from its beginning. They have one length, and do not overlap.
+template <class T>
+[[gnu::always_inline]] inline void copy_apart(global_span<const T> from, std::size_t start, global_span<T> to,
+                                              call_site site) {
+  const auto leaf = [from, start, to](std::size_t first, std::size_t last, call_site caller) {
+    const std::size_t wrap = from.size() - start;
+    const std::size_t middle = std::clamp(wrap, first, last);
+    if (first < middle) copy_run(slice(from, start + first, start + middle), output(to).from(first), caller);
+    if (middle < last) copy_run(slice(from, middle - wrap, last - wrap), output(to).from(middle), caller);
   };
   for_each_run<copy_loop>(to, moving_pace(sizeof(T), guide(from).is_on_this_node()), site, leaf);
 }
 
+/// The same for spans that may overlap, through `spare`, which has their length.
 template <class T>
-[[gnu::noinline]] void copy_overlapping(global_span<const T> from, global_span<T> to, call_site site) {
-  if (from.data() == to.data()) return;
-  auto spare = global_vector<T>::adopt({tern::allocate<T>(from.size(), {}, site), from.size()});
-  copy_apart(from, spare.span(), site);
-  copy_apart<T>(spare.span(), to, site);
+[[gnu::noinline]] void copy_through(global_vector<T> spare, global_span<const T> from, std::size_t start,
+                                    global_span<T> to, call_site site) {
+  copy_apart(from, start, spare.span(), site);
+  copy_apart<T>(spare.span(), 0, to, site);
+}
+
+/// Reversals send elements across the network that end up on the rank where they began, and a copy does not.
+/// False if that gains nothing, or the heap has no room.
+template <class T>
+bool try_rotate_by_copy(global_span<T> range, std::size_t start, call_site site) {
+  if (!is_worth_bulk(range) || owners(range).count() == 1) return false;
+  global_vector<T> spare;
+  try {
+    spare = scratch_array<T>(range.size(), {}, site);
+  } catch (const std::bad_alloc&) {
+    return false;
+  }
+  copy_through<T>(std::move(spare), range, start, range, site);
+  return true;
 }
 
 template <class T>
@@ -60,9 +81,8 @@ TERN_VECTORISED void swap_mirrored(T* __restrict low, T* __restrict high, std::s
 
 template <class T>
 [[gnu::noinline]] void swap_mirrored_in_bulk(global_span<T> own, global_span<T> other, call_site site) {
-  const auto release = [count = own.size()](T* buffer) { std::allocator<T>().deallocate(buffer, count); };
-  const std::unique_ptr<T, decltype(release)> buffer(std::allocator<T>().allocate(own.size()), release);
-  const std::span fetched(buffer.get(), own.size());
+  local_buffer<T> buffer(own.size());
+  const std::span fetched(buffer.data(), own.size());
   tern::get_nb(other, fetched, site);
   tern::flush();
   const auto swap = [fetched](T* elements) { swap_mirrored(elements, fetched.data(), fetched.size()); };
@@ -88,9 +108,10 @@ global_ptr<Out> copy(global_span<In> from, global_span<Out> to, call_site site =
   if constexpr (!std::is_same_v<const In, const Out>) {
     return tern::transform(from, to, std::identity(), site);
   } else if (from.begin() < to.end() && to.begin() < from.end()) {
-    detail::copy_overlapping<Out>(from, to, site);
+    if (from.begin() != to.begin())
+      detail::copy_through<Out>(detail::scratch_array<Out>(to.size(), {}, site), from, 0, to, site);
   } else {
-    detail::copy_apart<Out>(from, to, site);
+    detail::copy_apart<Out>(from, 0, to, site);
   }
   return to.end();
 }
@@ -117,12 +138,12 @@ global_ptr<T> reverse(global_span<T> range, call_site site = call_site()) {
   return range.end();
 }
 
-/// Makes `middle` the first element, in place, and returns where the element that was first is now.
+/// Makes `middle` the first element, and returns where the element that was first is now.
 template <class T>
 global_ptr<T> rotate(global_span<T> range, std::type_identity_t<global_ptr<T>> middle, call_site site = call_site()) {
   const global_span<T> head = range.first(static_cast<std::size_t>(middle - range.begin()));
   const global_span<T> tail = range.subspan(head.size());
-  if (!head.empty() && !tail.empty()) {
+  if (!head.empty() && !tail.empty() && !detail::try_rotate_by_copy(range, head.size(), site)) {
     for (const global_span<T> part : {head, tail, range}) tern::reverse(part, site);
   }
   return range.begin() + static_cast<std::ptrdiff_t>(tail.size());

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <tern/global_vector.hpp>
+#include <tern/detail/parts.hpp>
 #include <tern/reduce.hpp>
 
 /// A scan cuts its indices into leaves of a fixed length. The owners fold each leaf to a total, the totals are scanned
@@ -56,7 +56,7 @@ class scanner {
   [[gnu::noinline]] void run_in_leaves(const T* init, call_site site) const {
     const std::size_t leaves = (to_.size() - 1) / cut.finest + 1;
     const std::size_t first_carry = init == nullptr ? 1 : 0;
-    auto storage = global_vector<T>::adopt({tern::allocate<T>(leaves, {}, site), leaves});
+    auto storage = scratch_array<T>(leaves, {}, site);
     const global_span<T> carries = storage.span();
     if (init != nullptr) carries.front(site) = *init;
 

@@ -135,9 +135,11 @@ class share_loop {
   share_loop(share own, pace cut, Leaf leaf) : own_(own), cut_(cut), leaf_(std::move(leaf)) {}
 
   [[gnu::noinline]] result run(std::size_t first, std::size_t last, call_site site) const {
-    const std::size_t stretch = std::max(cut_.finest, stretch_for(last - first));
+    const std::size_t begin = first;
+    const std::size_t longest = longest_stretch(last - first);
     while (first != last) {
       const std::size_t left = last - first;
+      const std::size_t stretch = std::max(cut_.finest, std::min(3 * (first - begin), longest));
       const index_run indices = own_.run_at(first, std::min(left, stretch));
       if (searches && found_ < indices.first) break;
       if (left > cut_.leaf || (left > cut_.finest && work_is_wanted())) {
@@ -160,8 +162,9 @@ class share_loop {
 
  private:
   static constexpr std::size_t whole_vectors(std::size_t steps) { return steps < 64 ? steps : steps / 16 * 16; }
-  /// The steps between two looks at whether work is wanted.
-  static constexpr std::size_t stretch_for(std::size_t steps) { return whole_vectors(steps / 8 + steps / 128); }
+  /// A stretch is the steps between two looks at whether work is wanted. The first ones are short, in case steps are
+  /// slow and a thief is about to ask.
+  static constexpr std::size_t longest_stretch(std::size_t steps) { return whole_vectors(steps / 10); }
 
   share own_;
   pace cut_;
