@@ -56,7 +56,7 @@ void for_each_piece(const matrix_span<T>& whole, std::size_t moved_bytes, call_s
   const auto walk = [all = whole.untyped(), moved_bytes, leaf = std::move(leaf)](share own, call_site caller) {
     const std::size_t origin = all.grid.index_of(all.area.row, all.area.column);
     const index_run pieces = pieces_starting_in(all, {origin + own.first, origin + own.last});
-    const auto visit = [all, leaf](std::size_t number, std::size_t /*next*/, call_site line) {
+    auto visit = [all, leaf](std::size_t number, std::size_t /*next*/, call_site line) {
       leaf(matrix_span<T>(all.at(all.grid.piece(all.area, number))), line);
     };
     const pace one_by_one{all.area.size() / all.grid.tiles_under(all.area).size() * moved_bytes, 1, 1};

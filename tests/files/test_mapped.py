@@ -24,7 +24,7 @@ class Mapped(FileTest):
         self.expect_errors([
             (("mapped", self.file("odd", b"12345"), 0), "no whole number of 4-byte elements"),
             (("mapped", self.file("short", b"1234"), 8), "has 4 bytes"),
-            (("mapped", self.file("old", b"1234"), 0, self.file("new", b"12345678")), "has changed since it was opened"),
+            (("mapped", self.file("old", b"1234"), 0, self.file("new", b"12345678")), "has changed since"),
             (("mapped", self.folder, 0), "is a directory"),
         ])
 

@@ -118,8 +118,8 @@ class Npy(FileTest):
 
     def test_relative_paths_are_the_callers(self):
         self.file("in.npy", pattern(400_000))
-        self.expect([(("enter", self.folder), "entered"), (("cyclic", "in.npy", "out.npy", 400_000, 150_000), "1 400000")],
-                    ranks=3)
+        copy = ("cyclic", "in.npy", "out.npy", 400_000, 150_000)
+        self.expect([(("enter", self.folder), "entered"), (copy, "1 400000")], ranks=3)
         self.assert_holds(self.folder / "out.npy", pattern(400_000))
 
     def test_a_rank_needs_little_memory_beyond_its_part(self):
