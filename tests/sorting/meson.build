@@ -1,5 +1,5 @@
 sorting_suite = executable('suite', '../runtime/main.cpp', 'cases.cpp', 'rearrange_test.cpp', 'sort_test.cpp',
-  dependencies: runtime_support)
+  cpp_args: '-Wno-psabi', dependencies: runtime_support)
 
 # Each row is the arguments of run_suite.py, and draws its own inputs.
 tiny_cache = 'TERN_CACHE_SIZE=64KiB'
