@@ -34,10 +34,16 @@ template <class T>
 void shuffle_locally(std::span<T> elements, random_stream random) {
   std::size_t next = 0;
   for (; next < elements.size() % 3; ++next) std::swap(elements[next], elements[random.below(next + 1)]);
+  // Partners are drawn a batch ahead, which gives them time to arrive from the outer caches.
+  std::array<T*, 96> partners;
   while (next < elements.size()) {
-    const auto partners = draw_below_rising<3>(random, next + 1);
+    const std::size_t batch = std::min(partners.size(), elements.size() - next);
+    for (std::size_t drawn = 0; drawn < batch;) {
+      const auto indices = draw_below_rising<3>(random, next + drawn + 1);
 #pragma GCC unroll 4
-    for (const std::size_t partner : partners) std::swap(elements[next++], elements[partner]);
+      for (const std::size_t index : indices) __builtin_prefetch(partners[drawn++] = &elements[index], 1);
+    }
+    for (T* partner : std::span(partners).first(batch)) std::swap(elements[next++], *partner);
   }
 }
 
