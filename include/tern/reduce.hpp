@@ -10,7 +10,7 @@ template <class Combine, class T>
 inline constexpr bool is_sum = std::is_arithmetic_v<T> &&
                                (std::is_same_v<Combine, std::plus<>> || std::is_same_v<Combine, std::plus<T>>);
 
-/// Folds `map(elements[i]...)` over a leaf, which is not empty. A floating-point sum runs in lanes fixed by index,
+/// Folds `map(elements[i]...)` over a leaf, which is not empty. A sum of wide numbers runs in lanes fixed by index,
 /// which the compiler can vectorise without changing a bit.
 template <class T, class Combine, class Map, class... Element>
 TERN_VECTORISED T fold_elements(const Combine& combine, const Map& map, std::size_t count, const Element*... elements) {
@@ -18,7 +18,7 @@ TERN_VECTORISED T fold_elements(const Combine& combine, const Map& map, std::siz
   const auto term = [&](std::size_t i) { return static_cast<T>(std::invoke(map, elements[i]...)); };
   std::size_t next = 1;
   T total = term(0);
-  if constexpr (is_sum<Combine, T> && std::is_floating_point_v<T>) {
+  if constexpr (is_sum<Combine, T> && (std::is_floating_point_v<T> || sizeof(T) == 8)) {
     if (count >= lanes) {
       std::array<T, lanes> partial{total};
       for (std::size_t lane = 1; lane < lanes; ++lane) partial[lane] = term(lane);

@@ -98,6 +98,18 @@ TEST_CASE("copy, reverse and rotate move elements as the standard ones do") {
   check_samples([](sample& drawn) { expect_moves_as_standard(drawn, drawn.values(wide_of), wide(0)); }, 20'000);
 }
 
+TEST_CASE("rotate needs no room on the heap", "[small-heap]") {
+  check_run([] {
+    // Three quarters of the heap.
+    const std::size_t size = tern::rank_count() * (std::size_t{3} << 20) / sizeof(key);
+    tern::global_vector<key> xs(size);
+    tern::iota(xs.span(), 0);
+    tern::rotate(xs.span(), xs.data() + 1000);
+    std::size_t next = 1000;
+    for (const key x : tern::checkout(xs.span(), tern::read)) expect(x == next++ % size);
+  });
+}
+
 TEST_CASE("copy converts, and shifts a span over itself either way") {
   check_samples([](sample& drawn) {
     auto model = drawn.keys();
@@ -152,7 +164,7 @@ TEST_CASE("a random stream depends on its seed and position, and fills its range
     static_assert(std::uniform_random_bit_generator<tern::random_stream>);
     // The known answer of Philox2x64-10 for a counter and a key of zeros.
     tern::random_stream zeros(0, 0);
-    expect(zeros() == 0xca00a0459843d731 && zeros() == 0x66c24222c9a845b5);
+    for (const std::uint64_t word : {0xca00a0459843d731, 0x66c24222c9a845b5UL}) expect(zeros() == word);
 
     constexpr int draws = 30'000;
     std::array<int, 3> counts{};

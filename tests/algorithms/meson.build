@@ -18,12 +18,14 @@ algorithms_rows = [
   ['2', 'split', tiny_cache, 'TERN_STRESS=2', 'TERN_KEEP_ASLR=1'],
   ['2', 'tcp'],
   ['4', 'mixed', tiny_cache, 'TERN_STRESS=3'],
+  ['2', 'split', 'TERN_HEAP_SIZE=4MiB', '--only=[small-heap]'],
 ]
 
 seed = 0
 foreach row : algorithms_rows
   seed += 1
-  test('-'.join(row).replace('TERN_', '').to_lower(), system_python,
+  name = '-'.join(row).replace('TERN_', '').replace('--', '').replace('[', '').replace(']', '').to_lower()
+  test(name, system_python,
     args: ['-B', files('../runtime/run_suite.py'), row, '--program=../algorithms/suite', f'--seed=@seed@'],
     env: runtime_env, depends: algorithms_suite, suite: 'algorithms', is_parallel: false, timeout: 180)
 endforeach

@@ -26,7 +26,7 @@ bool is_worth_bulk(global_span<T> range) {
 }
 
 template <class T>
-void copy_run(global_span<const T> from, operand<T, access::write> to, call_site site) {
+[[gnu::always_inline]] inline void copy_run(global_span<const T> from, operand<T, access::write> to, call_site site) {
   if (is_worth_bulk(from)) {
     const auto fetch = [&](T* into) {
       tern::get_nb(from, std::span(into, from.size()), site);
@@ -40,8 +40,7 @@ void copy_run(global_span<const T> from, operand<T, access::write> to, call_site
 
 /// Fills `to` from element `start` of `from` on, and then from its beginning. They have one length, and do not overlap.
 template <class T>
-[[gnu::always_inline]] inline void copy_apart(global_span<const T> from, std::size_t start, global_span<T> to,
-                                              call_site site) {
+void copy_apart(global_span<const T> from, std::size_t start, global_span<T> to, call_site site) {
   const auto leaf = [from, start, to](std::size_t first, std::size_t last, call_site caller) {
     const std::size_t wrap = from.size() - start;
     const std::size_t middle = std::clamp(wrap, first, last);
@@ -110,6 +109,8 @@ global_ptr<Out> copy(global_span<In> from, global_span<Out> to, call_site site =
   } else if (from.begin() < to.end() && to.begin() < from.end()) {
     if (from.begin() != to.begin())
       detail::copy_through<Out>(detail::scratch_array<Out>(to.size(), {}, site), from, 0, to, site);
+  } else if (detail::guide(to).is_short_and_near()) {
+    detail::copy_run<Out>(from, detail::output(to), site);
   } else {
     detail::copy_apart<Out>(from, 0, to, site);
   }

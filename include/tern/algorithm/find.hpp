@@ -7,17 +7,24 @@
 namespace tern {
 namespace detail {
 
-/// The first i below `count` with `test(elements + i...)`, or `count`. A block is tested whole, which vectorises.
+/// The first i below `count` with `test(elements + i...)`, or `count`.
 template <class Test, class... Element>
 TERN_VECTORISED std::size_t first_hit(held<Test> test, std::size_t count, const Element*... elements) {
   constexpr std::size_t block = 32;
   std::size_t next = 0;
   for (; next + block <= count; next += block) {
     (prefetch_ahead<block>(elements + next), ...);
-    std::array<unsigned, block> hits;
-    unsigned any = 0;
-    for (std::size_t i = 0; i < block; ++i) any |= hits[i] = test(elements + next + i...) ? ~0U : 0U;
-    if (any != 0) return next + (std::find(hits.begin(), hits.end(), ~0U) - hits.begin());
+    if constexpr (tests_in_blocks<Element...>) {
+      std::array<unsigned, block> hits;
+      unsigned any = 0;
+      for (std::size_t i = 0; i < block; ++i) any |= hits[i] = test(elements + next + i...) ? ~0U : 0U;
+      if (any != 0) return next + (std::find(hits.begin(), hits.end(), ~0U) - hits.begin());
+    } else {
+#pragma GCC unroll 8
+      for (std::size_t i = 0; i < block; ++i) {
+        if (test(elements + next + i...)) return next + i;
+      }
+    }
   }
   while (next < count && !test(elements + next...)) ++next;
   return next;

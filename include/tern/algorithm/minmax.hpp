@@ -29,10 +29,14 @@ class contest {
   TERN_VECTORISED leaders enter(leaders ahead, const T* elements, std::size_t first, std::size_t count) const {
     constexpr std::size_t block = 64;
     for (std::size_t next = 0; next < count; next += block) {
-      if (is_plain && next + block <= count && !any_leads<block>(ahead, elements + next)) continue;
-      for (std::size_t i = next; i < std::min(next + block, count); ++i) {
+      prefetch_ahead<block>(elements + next);
+      if (is_plain && tests_in_blocks<T> && next + block <= count && !any_leads<block>(ahead, elements + next))
+        continue;
+      const std::size_t end = std::min(next + block, count);
+      for (std::size_t i = next; i < end; ++i) {
         for_each_wanted([&](auto which, std::size_t k) {
           if (beats(which, elements[i], ahead[k].value)) [[unlikely]] {
+            asm volatile("");  // keeps the branch: a conditional move would make each element wait for the last
             ahead[k] = {elements[i], first + i};
           }
         });
@@ -71,7 +75,9 @@ class contest {
     const auto& holder = std::invoke(projection_, leader);
     if (which == extreme::first_least) return std::invoke(compare_, challenger, holder);
     if (which == extreme::first_greatest) return std::invoke(compare_, holder, challenger);
-    if constexpr (std::is_floating_point_v<std::remove_cvref_t<decltype(holder)>>) {
+    if constexpr (is_plain) {
+      return compare_(T{0}, T{1}) ? holder <= challenger : holder >= challenger;
+    } else if constexpr (std::is_floating_point_v<std::remove_cvref_t<decltype(holder)>>) {
       if (__builtin_isunordered(challenger, holder)) return false;
     }
     return !std::invoke(compare_, challenger, holder);

@@ -11,30 +11,40 @@ namespace detail {
 
 enum class scan_kind { inclusive, exclusive };
 
-/// Scans one leaf, which is not empty. An exclusive scan always has a `carry`. `from` may be `to`.
-template <class T, class Combine, class Map, class In, class Out>
-TERN_ONE_COPY void scan_elements(scan_kind kind, const T* carry, held<Combine> combine, held<Map> map,
-                                 std::size_t count, const In* from, Out* to) {
+/// Scans `count` elements on from `sum`. `from` may be `to`.
+template <scan_kind Kind, class T, class Combine, class Map, class In, class Out>
+TERN_ONE_COPY void scan_elements(T sum, held<Combine> combine, held<Map> map, std::size_t count, const In* from,
+                                 Out* to) {
   const auto term = [&](std::size_t i) { return static_cast<T>(std::invoke(map, from[i])); };
-  if (kind == scan_kind::exclusive) {
-    T sum = *carry;
-#pragma GCC unroll 4
-    for (std::size_t i = 0; i < count; ++i) to[i] = std::exchange(sum, std::invoke(combine, sum, term(i)));
-    return;
+  const auto emit = [&](std::size_t i, const T& next) {
+    to[i] = Kind == scan_kind::inclusive ? next : sum;
+    sum = next;
+  };
+  std::size_t i = 0;
+  if constexpr (is_sum<Combine, T> && std::is_floating_point_v<T>) {
+    // A group is added up on its own, so that only one addition in it waits for the group before.
+    constexpr std::size_t group = 8;
+    for (; i + group <= count; i += group) {
+      prefetch_ahead<group>(from + i);
+      prefetch_ahead<group>(to + i);
+      const T before = sum;
+      T within = term(i);
+      emit(i, before + within);
+#pragma GCC unroll 8
+      for (std::size_t k = 1; k < group; ++k) emit(i + k, before + (within += term(i + k)));
+    }
   }
-  T sum = carry != nullptr ? static_cast<T>(std::invoke(combine, *carry, term(0))) : term(0);
-  to[0] = sum;
 #pragma GCC unroll 4
-  for (std::size_t i = 1; i < count; ++i) to[i] = sum = std::invoke(combine, sum, term(i));
+  for (; i < count; ++i) emit(i, static_cast<T>(std::invoke(combine, std::as_const(sum), term(i))));
 }
 
-template <class T, class In, class Out, class Combine, class Map>
+template <scan_kind Kind, class T, class In, class Out, class Combine, class Map>
 class scanner {
  public:
-  scanner(scan_kind kind, global_span<const In> from, global_span<Out> to, Combine combine, Map map)
-      : kind_(kind), from_(from), to_(to), combine_(std::move(combine)), map_(std::move(map)) {}
+  scanner(global_span<const In> from, global_span<Out> to, Combine combine, Map map)
+      : from_(from), to_(to), combine_(std::move(combine)), map_(std::move(map)) {}
 
-  /// `init` may be null.
+  /// For an inclusive scan `init` may be null.
   void run(const T* init, call_site site) const {
     if (to_.size() > cut.finest) return run_in_leaves(init, site);
     if (!to_.empty()) scan_leaf({0, to_.size()}, init, site);
@@ -47,7 +57,11 @@ class scanner {
 
   void scan_leaf(index_run indices, const T* carry, call_site site) const {
     const auto kernel = [&](const In* from, Out* to) {
-      scan_elements<T, Combine, Map>(kind_, carry, combine_, map_, indices.size(), from, to);
+      if (carry != nullptr)
+        return scan_elements<Kind, T, Combine, Map>(*carry, combine_, map_, indices.size(), from, to);
+      const T first = fold_elements<T>(combine_, map_, 1, from);
+      *to = first;
+      scan_elements<Kind, T, Combine, Map>(first, combine_, map_, indices.size() - 1, from + 1, to + 1);
     };
     with_elements(indices.size(), site, kernel, input(from_).from(indices.first), output(to_).from(indices.first));
   }
@@ -68,7 +82,7 @@ class scanner {
     fold_leaves<label>(from_.first((leaves - 1) * cut.finest), cut, site, total_up);
 
     const global_span<T> used = carries.subspan(first_carry);
-    scanner<T, T, T, Combine, std::identity>(scan_kind::inclusive, used, used, combine_, {}).run(nullptr, site);
+    scanner<scan_kind::inclusive, T, T, T, Combine, std::identity>(used, used, combine_, {}).run(nullptr, site);
 
     const auto scan = [self = *this, carries, first_carry](std::size_t first, std::size_t last, call_site caller) {
       if (const std::size_t leaf = first / cut.finest; leaf < first_carry) {
@@ -82,20 +96,19 @@ class scanner {
     fold_leaves<label>(to_, cut, site, scan);
   }
 
-  scan_kind kind_;
   global_span<const In> from_;
   global_span<Out> to_;
   Combine combine_;
   Map map_;
 };
 
-template <class T, class In, class Out, class Combine, class Map>
-global_ptr<Out> scan_into(scan_kind kind, global_span<In> from, global_span<Out> to, const T* init, Combine combine,
-                          Map map, call_site site) {
-  const char* name = kind == scan_kind::inclusive ? "inclusive_scan" : "exclusive_scan";
+template <scan_kind Kind, class T, class In, class Out, class Combine, class Map>
+global_ptr<Out> scan_into(global_span<In> from, global_span<Out> to, const T* init, Combine combine, Map map,
+                          call_site site) {
+  const char* name = Kind == scan_kind::inclusive ? "inclusive_scan" : "exclusive_scan";
   to = leading(name, to, from.size());
   require_apart(name, from.size(), input(from), output(to));
-  scanner<T, std::remove_const_t<In>, Out, Combine, Map>(kind, from, to, std::move(combine), std::move(map))
+  scanner<Kind, T, std::remove_const_t<In>, Out, Combine, Map>(from, to, std::move(combine), std::move(map))
       .run(init, site);
   return to.end();
 }
@@ -108,22 +121,22 @@ template <class In, class Out, class Combine, std::invocable<const In&> Map>
 global_ptr<Out> transform_inclusive_scan(global_span<In> from, global_span<Out> to, Combine combine, Map map,
                                          call_site site = call_site()) {
   using sum = std::remove_cvref_t<std::invoke_result_t<const Map&, const In&>>;
-  return detail::scan_into<sum>(detail::scan_kind::inclusive, from, to, nullptr, std::move(combine), std::move(map),
-                                site);
+  return detail::scan_into<detail::scan_kind::inclusive, sum>(from, to, nullptr, std::move(combine), std::move(map),
+                                                              site);
 }
 
 /// The same, starting from `init`.
 template <class In, class Out, class Combine, std::invocable<const In&> Map, storable T>
 global_ptr<Out> transform_inclusive_scan(global_span<In> from, global_span<Out> to, Combine combine, Map map, T init,
                                          call_site site = call_site()) {
-  return detail::scan_into<T>(detail::scan_kind::inclusive, from, to, &init, std::move(combine), std::move(map), site);
+  return detail::scan_into<detail::scan_kind::inclusive, T>(from, to, &init, std::move(combine), std::move(map), site);
 }
 
 /// `to[i]` combines `init` and `map(from[0])` to `map(from[i - 1])`.
 template <class In, class Out, storable T, class Combine, std::invocable<const In&> Map>
 global_ptr<Out> transform_exclusive_scan(global_span<In> from, global_span<Out> to, T init, Combine combine, Map map,
                                          call_site site = call_site()) {
-  return detail::scan_into<T>(detail::scan_kind::exclusive, from, to, &init, std::move(combine), std::move(map), site);
+  return detail::scan_into<detail::scan_kind::exclusive, T>(from, to, &init, std::move(combine), std::move(map), site);
 }
 
 template <class In, class Out, class Combine = std::plus<>>

@@ -140,6 +140,11 @@ template <std::size_t Count, class T>
   }
 }
 
+/// Whether to test elements a block at a time, without branches. Baseline x86-64 cannot vectorise a test of wider ones,
+/// and is then faster with a branch for each.
+template <class... T>
+inline constexpr bool tests_in_blocks = ((sizeof(T) <= 4) && ...);
+
 /// Whether comparing two `T`s by `Compare` is one instruction.
 template <class Compare, class T>
 inline constexpr bool is_plain_comparison = std::is_arithmetic_v<T> && (std::is_same_v<Compare, std::ranges::less> ||
