@@ -1,7 +1,7 @@
 // Times Tern's algorithms. The argument says on what:
 //   long    16 Mi elements
 //   short   1,000 elements, and the serial algorithms on as many
-//   growth  8 Mi elements, which already overflow the processor's caches, and ten times as many
+//   growth  16 Mi elements, and ten times as many
 
 #include <iostream>
 #include <string_view>
@@ -95,8 +95,8 @@ int main(int argc, char** argv) {
     } else if (mode == "short") {
       time_short(measured);
     } else {
-      time_in_place(long_size / 2, timer(measured, "", 3, 4));
-      time_in_place(long_size * 5, timer(measured, " tenfold", 3, 1));
+      time_in_place(long_size, timer(measured, "", 3, 4));
+      time_in_place(long_size * 10, timer(measured, " tenfold", 3, 1));
     }
     print(measured);
   });

@@ -4,12 +4,10 @@
 #include <mpi.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cstdint>
 #include <numeric>
 #include <tern/algorithm/for_each.hpp>
 #include <tern/tern.hpp>
-#include <thread>
 #include <vector>
 
 #include "harness.hpp"
@@ -96,17 +94,6 @@ harness::result alone(std::uint64_t n) {
   return {{"steps", total}, {"longest", longest}};
 }
 
-/// With or without Tern, MPICH 4.0 over TCP can hang in MPI_Finalize unless all ranks have met and then fallen silent.
-void end_mpi() {
-  int size = 0;
-  MPI_Comm_size(MPI_COMM_WORLD, &size);
-  std::vector<char> greetings(size);
-  MPI_Alltoall(MPI_IN_PLACE, 1, MPI_CHAR, greetings.data(), 1, MPI_CHAR, MPI_COMM_WORLD);
-  MPI_Barrier(MPI_COMM_WORLD);
-  std::this_thread::sleep_for(std::chrono::milliseconds(50));
-  MPI_Finalize();
-}
-
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -124,6 +111,6 @@ int main(int argc, char** argv) {
                     .expected = [&] { return alone(n); },
                     .starts_tern = true});
 
-  end_mpi();
+  tern::finalize_mpi();
   return status;
 }

@@ -13,6 +13,10 @@ namespace tern {
 /// Collective, outside `run`. Afterwards every rank sees what any rank wrote to global memory before.
 void barrier();
 
+/// For a program that called `MPI_Init` itself, in place of `MPI_Finalize`, after its last runtime has stopped.
+/// With or without Tern, MPICH 4.0 over TCP can hang in `MPI_Finalize`; this one returns.
+void finalize_mpi();
+
 /// Starts Tern on this rank, and stops it when destroyed; both are collective. A process has one at a time, and only
 /// the thread that made it may call Tern. A bad setting ends the job with one message.
 class runtime {

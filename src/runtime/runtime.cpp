@@ -139,6 +139,11 @@ detail::wire runtime::run_root(void (*body)(void*), void* argument) {
   return std::move(result.bytes);
 }
 
+void finalize_mpi() {
+  if (current != nullptr) throw std::logic_error("tern::finalize_mpi was called while a tern::runtime is running");
+  if (mpi_is_running()) rma::finalize_mpi();
+}
+
 int rank() { return running_job().ranks.rank(); }
 
 int rank_count() { return running_job().ranks.size(); }

@@ -98,6 +98,16 @@ bool result_holds_private_pointer(const void* data, std::size_t size, std::size_
   return found;
 }
 
+bool would_pack(bool (*try_pack)(wire&, const void*), const void* value) {
+  bool packed = false;
+  enter([&](scheduler& self) {
+    const sched::scanner::in_charge scanning(self.scan());
+    wire out;
+    packed = try_pack(out, value);
+  });
+  return packed;
+}
+
 void throw_private_result() {
   throw std::logic_error(fmt::format(
       "a value that has to leave rank {} holds a pointer to memory that only that rank has; use tern::global_ptr",

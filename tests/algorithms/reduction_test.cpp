@@ -1,6 +1,7 @@
 #include <cmath>
 #include <numeric>
 #include <tern/algorithm/count.hpp>
+#include <tern/algorithm/for_each.hpp>
 #include <tern/algorithm/minmax.hpp>
 #include <tern/algorithm/scan.hpp>
 
@@ -139,6 +140,16 @@ TEST_CASE("scans transform their elements") {
     std::transform_exclusive_scan(keys.begin(), keys.end(), sums.begin(), 0.5, std::plus(), exact_double);
     tern::transform_exclusive_scan(xs.span(), ys.span(), 0.5, std::plus(), exact_double);
     expect(ys.holds(sums));
+  });
+}
+
+TEST_CASE("a scan whose output is written past the caches gives the same sums", "[unstressed]") {
+  check_run([] {
+    constexpr std::size_t size = tern::detail::streaming_bytes / sizeof(double) + 5;
+    const tern::global_vector<std::uint8_t> ones(size, 1);
+    tern::global_vector<double> sums(size);
+    tern::exclusive_scan(ones.span(), sums.span(), 0.5);
+    tern::for_each(sums.span(), [](std::size_t index, double sum) { expect(sum == index + 0.5); });
   });
 }
 

@@ -7,7 +7,13 @@ namespace detail {
 
 template <class Step, class... Pointer>
 TERN_VECTORISED void step_through(held<Step> step, std::size_t first, std::size_t count, Pointer... elements) {
-  for (std::size_t i = 0; i < count; ++i) step(first + i, elements[i]...);
+  constexpr std::size_t block = std::max<std::size_t>(16, 512 / std::max({sizeof(*elements)...}));
+  std::size_t next = 0;
+  for (; next + block <= count; next += block) {
+    (prefetch_ahead<block>(elements + next), ...);
+    for (std::size_t i = 0; i < block; ++i) step(first + next + i, elements[next + i]...);
+  }
+  for (; next < count; ++next) step(first + next, elements[next]...);
 }
 
 /// Calls `step(index, elements...)` for each index of the guide.

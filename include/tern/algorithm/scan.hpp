@@ -11,31 +11,53 @@ namespace detail {
 
 enum class scan_kind { inclusive, exclusive };
 
-/// Scans `count` elements on from `sum`. `from` may be `to`.
-template <scan_kind Kind, class T, class Combine, class Map, class In, class Out>
-TERN_ONE_COPY void scan_elements(T sum, held<Combine> combine, held<Map> map, std::size_t count, const In* from,
-                                 Out* to) {
-  const auto term = [&](std::size_t i) { return static_cast<T>(std::invoke(map, from[i])); };
-  const auto emit = [&](std::size_t i, const T& next) {
-    to[i] = Kind == scan_kind::inclusive ? next : sum;
-    sum = next;
-  };
-  std::size_t i = 0;
-  if constexpr (is_sum<Combine, T> && std::is_floating_point_v<T>) {
-    // A group is added up on its own, so that only one addition in it waits for the group before.
-    constexpr std::size_t group = 8;
-    for (; i + group <= count; i += group) {
-      prefetch_ahead<group>(from + i);
-      prefetch_ahead<group>(to + i);
-      const T before = sum;
-      T within = term(i);
-      emit(i, before + within);
+/// An output of this size will not stay in the processor's caches.
+inline constexpr std::size_t streaming_bytes = std::size_t{32} << 20;
+
+inline constexpr std::size_t scan_group = 8;
+
+/// Scans whole groups by addition, and returns the new `sum`. A group is added up on its own, so that only one addition
+/// in it waits for the group before.
+template <scan_kind Kind, bool Streams, class T, class Map, class In>
+[[gnu::always_inline]] inline T sum_groups(T sum, const Map& map, std::size_t count, const In* from, T* to) {
+  for (std::size_t i = 0; i < count; i += scan_group) {
+    prefetch_ahead<scan_group>(from + i);
+    if constexpr (!Streams) prefetch_ahead<scan_group>(to + i);
+    const T before = sum;
+    T within{};
 #pragma GCC unroll 8
-      for (std::size_t k = 1; k < group; ++k) emit(i + k, before + (within += term(i + k)));
+    for (std::size_t k = 0; k < scan_group; ++k) {
+      const auto term = static_cast<T>(std::invoke(map, from[i + k]));
+      within = k == 0 ? term : within + term;
+      const T value = Kind == scan_kind::inclusive ? before + within : sum;
+      sum = before + within;
+      if constexpr (Streams) {
+        processor::stream(to[i + k], value);
+      } else {
+        to[i + k] = value;
+      }
     }
   }
+  if constexpr (Streams) processor::finish_streaming();
+  return sum;
+}
+
+/// Scans `count` elements on from `sum`. `from` may be `to`. If `streams`, a sum writes past the caches.
+template <scan_kind Kind, class T, class Combine, class Map, class In, class Out>
+TERN_ONE_COPY void scan_elements(T sum, held<Combine> combine, held<Map> map, std::size_t count, const In* from,
+                                 Out* to, [[maybe_unused]] bool streams) {
+  std::size_t next = 0;
+  if constexpr (is_sum<Combine, T> && std::is_same_v<T, Out> && (sizeof(T) == 4 || sizeof(T) == 8)) {
+    next = count / scan_group * scan_group;
+    sum =
+        streams ? sum_groups<Kind, true>(sum, map, next, from, to) : sum_groups<Kind, false>(sum, map, next, from, to);
+  }
 #pragma GCC unroll 4
-  for (; i < count; ++i) emit(i, static_cast<T>(std::invoke(combine, std::as_const(sum), term(i))));
+  for (; next < count; ++next) {
+    const T before = sum;
+    sum = std::invoke(combine, before, static_cast<T>(std::invoke(map, from[next])));
+    to[next] = Kind == scan_kind::inclusive ? sum : before;
+  }
 }
 
 template <scan_kind Kind, class T, class In, class Out, class Combine, class Map>
@@ -56,12 +78,13 @@ class scanner {
   static constexpr pace cut = pace::light(std::min<std::size_t>(sizeof(In) + sizeof(Out), 4096));
 
   void scan_leaf(index_run indices, const T* carry, call_site site) const {
+    const bool streams = to_.size_bytes() >= streaming_bytes && to_.data().address() != from_.data().address();
     const auto kernel = [&](const In* from, Out* to) {
-      if (carry != nullptr)
-        return scan_elements<Kind, T, Combine, Map>(*carry, combine_, map_, indices.size(), from, to);
+      constexpr auto scan = scan_elements<Kind, T, Combine, Map, In, Out>;
+      if (carry != nullptr) return scan(*carry, combine_, map_, indices.size(), from, to, streams);
       const T first = fold_elements<T>(combine_, map_, 1, from);
       *to = first;
-      scan_elements<Kind, T, Combine, Map>(first, combine_, map_, indices.size() - 1, from + 1, to + 1);
+      scan(first, combine_, map_, indices.size() - 1, from + 1, to + 1, streams);
     };
     with_elements(indices.size(), site, kernel, input(from_).from(indices.first), output(to_).from(indices.first));
   }

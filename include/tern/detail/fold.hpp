@@ -133,7 +133,10 @@ auto fold_leaves(guide range, pace cut, call_site site, Leaf leaf, Combine combi
   using tree_type = fold_tree<Label, Leaf, Combine>;
   const tree_type tree(range.size, cut, std::move(leaf), std::move(combine));
   if constexpr (may_travel<tree_type>() && may_return<typename tree_type::result>()) {
-    if (!range.is_short_and_near() && rank_count() > 1) return fold_on_owners(tree, range, site);
+    // Subtrees are packed even at home, which would be an error for a result that rightly points at this rank's memory.
+    constexpr bool is_plain = pointers_in<typename tree_type::result>() == pointers::none;
+    if (!range.is_short_and_near() && rank_count() > 1 && (is_plain || can_leave(tree)))
+      return fold_on_owners(tree, range, site);
   }
   return tree.run(0, range.size <= cut.finest ? 1 : tree.leaves(), site);
 }

@@ -61,6 +61,15 @@ inline bool has_shadow_stack() {
   return pointer != 0;
 }
 
+/// Stores four or eight bytes past the caches, without first reading their line. `finish_streaming` must follow.
+template <class Word>
+[[gnu::always_inline]] inline void stream(Word& to, Word value) {
+  asm("movnti %1, %0" : "=m"(to) : "r"(value));
+}
+
+/// Orders streamed stores before any later store, such as the one that ends a task.
+inline void finish_streaming() { asm volatile("sfence" : : : "memory"); }
+
 inline void relax() { __builtin_ia32_pause(); }
 
 }  // namespace tern::detail::processor

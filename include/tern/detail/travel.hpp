@@ -19,6 +19,9 @@ bool holds_private_pointer(const void* data, std::size_t size, std::size_t align
 bool result_holds_private_pointer(const void* data, std::size_t size, std::size_t alignment);
 [[noreturn]] void throw_private_result();
 
+/// Calls `try_pack` where it may scan, and returns what it did.
+bool would_pack(bool (*try_pack)(wire&, const void*), const void* value);
+
 /// Code travels as a module and an offset.
 using code_pointer = void (*)();
 bool put_code(wire& out, code_pointer code);
@@ -137,6 +140,12 @@ bool pack(wire& out, const T& value) {
   } else {
     return !scan_unless_cleared(value, holds_private_pointer) && put_value(out, value);
   }
+}
+
+/// From user code: whether the value could leave this rank now.
+template <class T>
+bool can_leave(const T& value) {
+  return would_pack([](wire& out, const void* erased) { return pack(out, *static_cast<const T*>(erased)); }, &value);
 }
 
 template <class T>

@@ -33,7 +33,8 @@ def short_spans() -> Iterator[Row]:
 def growth() -> Iterator[Row]:
     for work in "reduce", "for_each", "inclusive_scan", "reverse":
         for placement in ALL_PLACEMENTS:
-            yield Row(f"{work}, 80 Mi, {placement} : 8 Mi", on(2, f"{TERN} growth", placement, name=f"{work} tenfold"),
+            yield Row(f"{work}, 160 Mi, {placement} : 16 Mi",
+                      on(2, f"{TERN} growth", placement, name=f"{work} tenfold"),
                       on(2, f"{TERN} growth", placement, name=work), SlowDown(12))
 
 
