@@ -14,8 +14,8 @@ struct copy_loop {};
 struct reverse_loop {};
 
 /// Elements that cross the network go in bulk, past the cache, in pieces that outweigh a round trip.
-constexpr pace moving_pace(std::size_t element_size, bool on_this_node) {
-  const std::size_t leaf_bytes = std::size_t{1} << (on_this_node ? 18 : 20);
+constexpr pace moving_pace(std::size_t element_size, bool on_this_node, std::size_t pieces_a_leaf = 1) {
+  const std::size_t leaf_bytes = pieces_a_leaf << (on_this_node ? 18 : 19);
   const std::size_t leaf = std::max<std::size_t>(1, leaf_bytes / element_size);
   return {2 * element_size, leaf, leaf};
 }
@@ -121,7 +121,7 @@ global_ptr<Out> copy(global_span<In> from, global_span<Out> to, call_site site =
 template <class T>
 global_ptr<T> reverse(global_span<T> range, call_site site = call_site()) {
   if (range.size() < 2) return range.end();
-  const detail::pace cut = detail::moving_pace(sizeof(T), detail::guide(range).is_on_this_node());
+  const detail::pace cut = detail::moving_pace(sizeof(T), detail::guide(range).is_on_this_node(), 2);
   // Leaf k and the k-th from the end face each other. Each swaps half of their pairs, so that every owner has work.
   const auto leaf = [range, length = cut.leaf](std::size_t first, std::size_t /*last*/, call_site caller) {
     const std::size_t size = range.size();
