@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cstdint>
 #include <numeric>
-#include <tern/algorithm/for_each.hpp>
 #include <tern/tern.hpp>
 #include <vector>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <tern/algorithm/sort.hpp>
+#include <tern/algorithm.hpp>
 #include <tern/allocate.hpp>
 #include <tern/checkout.hpp>
 #include <tern/error.hpp>
