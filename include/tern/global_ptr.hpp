@@ -51,7 +51,7 @@ class global_ptr {
   [[nodiscard, gnu::always_inline]] value_type get(call_site site = call_site()) const {
     detail::require_storable<value_type>();
     const detail::region& region = detail::region_of(address_);
-    if (detail::nearly_always(address_ - region.home.begin < region.home.size)) {
+    if (region.is_home(address_)) {
       return *reinterpret_cast<const value_type*>(region.home.pointer(address_));
     }
     if (region.recent.covers(address_, sizeof(T))) [[likely]] {
@@ -65,9 +65,9 @@ class global_ptr {
   [[gnu::always_inline]] void put(const value_type& value, call_site site = call_site()) const
       requires(!std::is_const_v<T>) {
     detail::require_storable<value_type>();
-    const detail::reach& home = detail::region_of(address_).home;
-    if (detail::nearly_always(address_ - home.begin < home.size)) {
-      new (home.pointer(address_)) value_type(value);
+    const detail::region& region = detail::region_of(address_);
+    if (region.is_home(address_)) {
+      new (region.home.pointer(address_)) value_type(value);
     } else {
       const value_type copy(value);  // lets `value` stay in registers on the path above
       detail::store(&copy, address_, sizeof(T), site);

@@ -28,10 +28,12 @@ void parallel_for(First first, Last last, Body body) {
   if (steps == 0) return;
   detail::split<Body>(
       steps, detail::grain_for(steps),
-      [origin = static_cast<index>(first), body = std::move(body)](std::uint64_t from, std::uint64_t to) {
-        const index end = detail::advanced(origin, to);
-        for (index i = detail::advanced(origin, from); i != end; ++i) body(index{i});
-        return std::monostate{};
+      [&] {
+        return [origin = static_cast<index>(first), body = std::move(body)](std::uint64_t from, std::uint64_t to) {
+          const index end = detail::advanced(origin, to);
+          for (index i = detail::advanced(origin, from); i != end; ++i) body(index{i});
+          return std::monostate{};
+        };
       },
       [](std::monostate, std::monostate) { return std::monostate{}; });
 }
@@ -46,10 +48,13 @@ template <std::integral First, std::integral Last, class T, std::invocable<std::
   if (steps == 0) return identity;
   T total = detail::split<Map>(
       steps, detail::grain_for(steps),
-      [origin = static_cast<index>(first), map = std::move(map), combine](std::uint64_t from, std::uint64_t to) {
-        T sum = map(detail::advanced(origin, from));
-        while (++from != to) sum = combine(std::move(sum), static_cast<T>(map(detail::advanced(origin, from))));
-        return sum;
+      [&] {
+        return
+            [map = std::move(map), origin = static_cast<index>(first), combine](std::uint64_t from, std::uint64_t to) {
+              T sum = map(detail::advanced(origin, from));
+              while (++from != to) sum = combine(std::move(sum), static_cast<T>(map(detail::advanced(origin, from))));
+              return sum;
+            };
       },
       combine);
   return combine(std::move(identity), std::move(total));

@@ -74,10 +74,12 @@ void for_each_text_chunk(const std::string& path, Body body) {
   if (chunks.count() == 0) return;
   split<Label>(
       chunks.count(), 1,
-      [chunks, body = std::move(body)](std::uint64_t number, std::uint64_t /*next*/) {
-        const text_chunks::chunk own = chunks.read(number);
-        if (!own.text().empty()) give_text(body, own.text(), own.offset);
-        return std::monostate{};
+      [&] {
+        return [chunks, body = std::move(body)](std::uint64_t number, std::uint64_t /*next*/) {
+          const text_chunks::chunk own = chunks.read(number);
+          if (!own.text().empty()) give_text(body, own.text(), own.offset);
+          return std::monostate{};
+        };
       },
       [](std::monostate, std::monostate) { return std::monostate{}; });
 }

@@ -52,11 +52,14 @@ void directory::enter(region_id id, layout where) {
   const std::size_t own_start = kept.parts.size() == 1 ? 0 : kept.next_block(node_.rank(), 0).begin;
   if (own_start >= kept.size) return;
   const run own = run_around(kept, address_of(id, own_start));
-  if (own.local() != nullptr) entry.home = {own.begin, own.size, own.local()};
+  if (own.local() == nullptr) return;
+  entry.home = detail::reach::of(own.begin, own.size, own.local());
+  entry.all_home_below = own_start == 0 ? entry.home.end : 0;
 }
 
 void directory::remove_array(region_id id) {
   detail::regions[id].home = {};
+  detail::regions[id].all_home_below = 0;
   detail::regions[id].layout = nullptr;
   layouts_.erase(id);
 }

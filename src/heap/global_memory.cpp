@@ -105,8 +105,8 @@ bool global_memory::try_load(address from, void* to, std::size_t bytes, call_sit
   const std::size_t first = std::max(found.offset, around->offset);
   const run readable = around->from(around->begin + (first - around->offset), found.offset + found.data.size() - first);
   detail::reach& recent = detail::regions[region_of(from)].recent;
-  if (recent.size == 0) with_recent_.push_back(region_of(from));
-  recent = {readable.begin, readable.size, const_cast<std::byte*>(&found.data[first - found.offset])};
+  if (recent.end == 0) with_recent_.push_back(region_of(from));
+  recent = detail::reach::of(readable.begin, readable.size, &found.data[first - found.offset]);
   return true;
 }
 

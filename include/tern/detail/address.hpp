@@ -15,23 +15,32 @@ inline constexpr int offset_bits = 44;
 
 /// Global addresses that this rank reaches through a plain pointer.
 struct reach {
-  address begin;
-  std::uint64_t size;
-  std::byte* data;
+  address begin = 0;
+  address end = 0;
+  /// What turns an address into its pointer.
+  std::uintptr_t bias = 0;
 
-  [[nodiscard]] bool covers(address at, std::uint64_t bytes) const {
-    return at - begin < size && bytes <= size - (at - begin);
+  static reach of(address begin, std::uint64_t size, const std::byte* data) {
+    return {begin, begin + size, reinterpret_cast<std::uintptr_t>(data) - begin};
   }
-  [[nodiscard]] std::byte* pointer(address at) const { return data + (at - begin); }
+  [[nodiscard]] bool contains(address at) const { return at >= begin && at < end; }
+  [[nodiscard]] bool covers(address at, std::uint64_t bytes) const { return contains(at) && bytes <= end - at; }
+  [[nodiscard]] std::byte* pointer(address at) const { return reinterpret_cast<std::byte*>(at + bias); }
 };
 
 struct alignas(64) region {
   /// Memory of this node. It never ends inside an element.
   reach home;
+  /// `home.end` if that starts where the region does, and otherwise 0. One comparison then finds most home elements.
+  address all_home_below;
   /// Where the last `get` found its bytes; for reading, until the worker next uses the cache.
   reach recent;
   /// The heap's description of the region.
   const void* layout;
+
+  [[nodiscard, gnu::always_inline]] bool is_home(address at) const {
+    return nearly_always(at < all_home_below) || home.contains(at);
+  }
 };
 
 extern region* regions;

@@ -39,8 +39,11 @@ struct split_loop {
     std::uint64_t last;
   };
 
-  TERN_ONE_COPY result run(std::uint64_t first, std::uint64_t last) const {
-    if (last - first <= grain) return leaf(first, last);
+  [[gnu::always_inline]] result run(std::uint64_t first, std::uint64_t last) const {
+    return last - first <= grain ? run_leaf(first, last) : run_halves(first, last);
+  }
+  TERN_ONE_COPY result run_leaf(std::uint64_t first, std::uint64_t last) const { return leaf(first, last); }
+  TERN_ONE_COPY result run_halves(std::uint64_t first, std::uint64_t last) const {
     const std::uint64_t middle = first + (last - first) / 2;
     return fork_join(
         part{this, first, middle}, part{this, middle, last},
@@ -75,10 +78,12 @@ struct located_leaf {
 template <class Leaf>
 located_leaf(call_site, Leaf) -> located_leaf<Leaf>;
 
-/// `steps` is not 0. Reports name the loop by `Label`.
-template <class Label, class Leaf, class Combine>
-[[gnu::always_inline]] inline auto split(std::uint64_t steps, std::uint64_t grain, Leaf leaf, Combine combine) {
-  return split_loop<Label, Leaf, Combine>{grain, std::move(leaf), std::move(combine)}.run(0, steps);
+/// `steps` is not 0. Reports name the loop by `Label`. The leaf is made in its place: copying one that was just written
+/// field by field stalls for longer than a fork takes.
+template <class Label, class MakeLeaf, class Combine>
+[[gnu::always_inline]] inline auto split(std::uint64_t steps, std::uint64_t grain, MakeLeaf make_leaf,
+                                         Combine combine) {
+  return split_loop<Label, decltype(make_leaf()), Combine>{grain, make_leaf(), std::move(combine)}.run(0, steps);
 }
 
 /// For bodies of unknown cost: every step of a short loop can be stolen, and a long loop's forks vanish in its leaves.
