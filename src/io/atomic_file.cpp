@@ -62,7 +62,12 @@ void atomic_file::commit() {
   if (stream_.is_open()) stream_.close();
   os::check(stream_ ? 0 : -1, cannot_write_);
   // Some file systems have no permissions, and some cannot sync a directory; the contents are safe without either.
-  if (struct stat old{}; stat(path_.c_str(), &old) == 0) fchmod(file_.get(), old.st_mode & ACCESSPERMS);
+  if (struct stat old{}; stat(path_.c_str(), &old) == 0) {
+    // Only root can keep another user as the owner. What the old group was allowed must not pass to a new one.
+    const bool same_group =
+        fchown(file_.get(), old.st_uid, old.st_gid) == 0 || fchown(file_.get(), -1, old.st_gid) == 0;
+    fchmod(file_.get(), old.st_mode & (same_group ? ACCESSPERMS : ACCESSPERMS & ~S_IRWXG));
+  }
   os::check(fsync(file_.get()), cannot_write_);
   os::check(rename(draft_.c_str(), path_.c_str()), cannot_write_);
   fsync(os::descriptor(open(path_.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)).get());

@@ -7,7 +7,7 @@
 #include <tern/transfer.hpp>
 
 #include "rma/os.hpp"
-#include "src/heap/global_memory.hpp"
+#include "src/runtime/instance.hpp"
 
 namespace tern::detail {
 namespace {
@@ -114,7 +114,7 @@ block_loan::block_loan(const block& wanted, std::size_t halo, std::size_t alignm
 
 block_loan::~block_loan() {
   if (state_.corner == nullptr) return;
-  if (state_.copy != nullptr && state_.mode != access::read)
+  if (state_.copy != nullptr && state_.mode != access::read && instance::exists())
     transfer(state_.lent, state_.corner, state_.stride, access::write, state_.site);
   std::free(state_.copy);
   --worker.pins;

@@ -2,13 +2,15 @@
 
 import contextlib
 import io
+import json
 import sys
 import unittest
+from pathlib import Path
 from unittest import mock
 
 from support import job
 from tern_tools import bench, groups, run
-from tern_tools.launch import ROOT, RunFailed
+from tern_tools.launch import BUILD_DIR, RunFailed
 from tern_tools.measure import measure
 from tern_tools.rows import MIB, ExtraMemory, Figure, Row, SlowDown, SpeedUp
 from tern_tools.tally import tally
@@ -73,12 +75,13 @@ class Bench(unittest.TestCase):
             with self.subTest(flags, seconds=seconds), mock.patch.object(groups, "rows_of", return_value=rows):
                 self.assertEqual(main_of(bench, f"core --repeat 1 --filter want {flags}")[0], status)
 
-    def test_every_row_has_its_own_name_and_its_sources(self):
+    def test_every_row_has_its_own_name_and_its_programs(self):
         rows = [each for group in groups.names() for each in groups.rows_of(group)]
         self.assertEqual(len({each.name for each in rows}), len(rows))
-        for each in rows:
-            for target in [*each.tern.probe.build_targets(), *each.baseline.probe.build_targets()]:
-                self.assertTrue((ROOT / f"{target}.cpp").exists(), target)
+        targets = json.loads((BUILD_DIR / "meson-info/intro-targets.json").read_text())
+        built = {Path(name).resolve() for target in targets for name in target["filename"]}
+        for target in {target for each in rows for side in each.sides() for target in side.probe.build_targets()}:
+            self.assertIn((BUILD_DIR / target).resolve(), built)
 
 
 class Run(unittest.TestCase):

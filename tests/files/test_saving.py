@@ -36,6 +36,8 @@ class Saving(FileTest):
         self.assertEqual(draft.read_bytes()[:6], b"\x93NUMPY")
 
     def test_permissions_links_and_long_names_are_kept(self):
+        group = 1 if os.geteuid() == 0 else [os.getegid(), *os.getgroups()][-1]
+        os.chown(self.path, -1, group)
         self.path.chmod(0o640)
         link, dangling, long = self.folder / "link", self.folder / "dangling", self.folder / ("ü" * 127)
         link.symlink_to("data.npy")
@@ -45,6 +47,7 @@ class Saving(FileTest):
             self.assertEqual(numpy.load(path).tolist(), pattern(5).tolist())
         self.assertTrue(link.is_symlink() and dangling.is_symlink())
         self.assertEqual((stat.S_IMODE(self.path.stat().st_mode), len(os.listdir(self.folder))), (0o640, 5))
+        self.assertEqual(self.path.stat().st_gid, group)
 
     def test_what_is_not_a_file_is_not_replaced(self):
         os.mkfifo(self.folder / "pipe")

@@ -100,7 +100,8 @@ class Profiles(unittest.TestCase):
     def test_a_second_pass_misses_only_if_the_cache_is_too_small(self):
         size = 8 << 18
         roomy = self.profile("stream_twice")["ranks"][0]["cache"]
-        self.assertEqual((roomy["bytes_asked"], roomy["capacity_misses"], roomy["invalidation_misses"]), (2 * size, 0, 0))
+        self.assertEqual((roomy["bytes_asked"], roomy["capacity_misses"], roomy["invalidation_misses"]),
+                         (2 * size, 0, 0))
         self.assertEqual(roomy["read_ahead_used"] + 1024 * roomy["cold_misses"], size)
         small = self.profile("stream_twice", TERN_CACHE_SIZE="256KiB")["ranks"][0]["cache"]
         self.assertGreater(small["capacity_misses"], 0)
@@ -158,8 +159,8 @@ class Profiles(unittest.TestCase):
 
     def test_the_facts_say_what_ran(self):
         facts = self.profile("phases", placement="tcp", TERN_CACHE="off", TERN_KEEP_ASLR="1")["facts"]
-        self.assertEqual([facts[key] for key in ("rank_count", "placement", "backend", "transport", "threads_can_move")],
-                         [2, "split", "ucx", "tcp/lo", False])
+        keys = "rank_count", "placement", "backend", "transport", "threads_can_move"
+        self.assertEqual([facts[key] for key in keys], [2, "split", "ucx", "tcp/lo", False])
         self.assertEqual((facts["settings"]["TERN_CACHE"], facts["settings"]["UCX_TLS"]), ("off", "tcp,self"))
         facts = self.profile("phases", ranks=4, placement="mixed")["facts"]
         self.assertEqual((facts["node_count"], facts["placement"], facts["threads_can_move"]), (2, "mixed", True))
