@@ -95,7 +95,7 @@ constexpr bool may_return() {
 template <bitwise T, class Finds>
 bool scan(const T& value, Finds finds) {
   alignas(T) std::byte storage[sizeof(T)] = {};
-  if constexpr (!std::is_empty_v<T>) std::memcpy(storage, &value, sizeof value);
+  if constexpr (!std::is_empty_v<T>) std::memcpy(storage, static_cast<const void*>(&value), sizeof value);
 #if __has_builtin(__builtin_clear_padding)
   if constexpr (std::is_trivially_copyable_v<T>) __builtin_clear_padding(reinterpret_cast<T*>(storage));
 #endif
