@@ -3,7 +3,7 @@
 // Timing every fork would cost more than most forks do, so only some are timed, and the rest count as serial. That
 // makes the span an upper bound. A fork is timed if a look finds it open. Thieves cause looks, and so does the helper,
 // on a timer. Most come from the top down: when a timed piece of work was long, the next few forks are timed too, as
-// many as it would take to halve that work down to `finest_grain`.
+// many as it would take to halve that work down to a grain.
 
 #include <bit>
 
@@ -14,12 +14,15 @@ namespace tern::sched {
 namespace {
 
 constexpr duration finest_grain = 100us;
+constexpr duration coarsest_grain = 1ms;
 constexpr duration sample_period = 5ms;
 /// Nothing is known of a thread that starts.
 constexpr int first_forks_timed = 12;
 
-int halvings(duration work) {
-  return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(work / finest_grain)));
+/// The grain grows with the work done so far, which keeps the cost of a long run's timing low.
+int halvings(duration work, duration work_so_far) {
+  const duration grain = std::clamp(work_so_far / 1000, finest_grain, coarsest_grain);
+  return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(work / grain)));
 }
 
 }  // namespace
@@ -65,14 +68,14 @@ scheduler::timed_fork scheduler::begin_timed_fork(const fork_index::entry& fork)
   const instant now = clock::now();
   const timed_fork timed{fork.site->run_in_place, fork.span, running_span(now), now - fork.seen_at};
   set_running_span(fork.span, now);
-  time_next_forks(halvings(timed.first_work));
+  time_next_forks(halvings(timed.first_work, user_time_at_span_));
   return timed;
 }
 
 void scheduler::end_timed_fork(const timed_fork& fork) {
   const instant now = clock::now();
   set_running_span(std::max(running_span(now), fork.span_after_first), now);
-  time_next_forks(halvings(2 * fork.first_work));
+  time_next_forks(halvings(2 * fork.first_work, user_time_at_span_));
 }
 
 void scheduler::time_next_forks(int count) {
