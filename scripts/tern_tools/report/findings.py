@@ -31,7 +31,7 @@ def _use_of_fetches(volume: Volume) -> tuple[str, str]:
     if used >= 1.5:
         return (f", and each fetched byte was asked for {used:,.1f} times on average",
                 "The cache already serves most of these reads. To fetch less, run the work on the rank that owns the "
-                f"data, with {code('tern::on_rank')}.")
+                f"data, with {code('tern::near')}.")
     if used >= 1:
         claim = ", and no more was fetched than was asked for"
     else:
